@@ -1,0 +1,1 @@
+"""Device-free localization that survives, and names, dead and lying radio nodes."""

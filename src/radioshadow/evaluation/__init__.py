@@ -1,0 +1,1 @@
+"""Metrics, audits, the paper's experiments and their reports."""

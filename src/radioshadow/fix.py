@@ -1,0 +1,48 @@
+"""The pipeline's answer for one frame. Lengths are in the site's units."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+State = Literal["occupied", "empty", "unknown"]
+Reason = Literal["silent", "stuck", "shifted", "erratic", "contradicts"]
+
+
+@dataclass(frozen=True)
+class Person:
+    x: float
+    y: float
+    zone: str | None
+    radius: float
+    """The person is probably within this distance of (x, y)."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Why a node is dead or suspect."""
+
+    node: str
+    reason: Reason
+    detail: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    time: float
+    state: State
+    people: tuple[Person, ...] = ()
+    dead: tuple[str, ...] = ()
+    suspect: tuple[str, ...] = ()
+    tolerates: int | None = None
+    findings: tuple[Finding, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON object that `locate --json`, MQTT and the HTTP API carry."""
+        return {
+            "time": self.time,
+            "state": self.state,
+            "people": [dict(vars(person)) for person in self.people],
+            "dead": list(self.dead),
+            "suspect": list(self.suspect),
+            "tolerates": self.tolerates,
+            "findings": [dict(vars(finding)) for finding in self.findings],
+        }

@@ -1,0 +1,28 @@
+"""What the methods that learn to tell surveyed spots apart have in common."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, Self
+
+from radioshadow.arrays import Arrays, Floats
+from radioshadow.progress import Progress
+from radioshadow.survey import Survey
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    preset: Literal["default", "paper", "quick"] = "default"
+
+
+class Classifier(Protocol):
+    @classmethod
+    def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self: ...
+
+    def log_probabilities(self, change: Floats) -> Floats:
+        """`[frame, channel, rx, tx]` in dB, NaN where missing or masked, to `[frame, class]`."""
+
+    def to_arrays(self) -> Arrays:
+        """Everything learnt, as plain numeric arrays for the model file."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self: ...

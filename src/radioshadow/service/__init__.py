@@ -1,0 +1,1 @@
+"""The live service: sources, alerts, storage, HTTP API and dashboard."""

@@ -1,0 +1,1 @@
+"""Simulated radios, walks and attacks."""
