@@ -1,0 +1,163 @@
+"""How good a run of fixes was, against the truth."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.errors import InputError
+from radioshadow.fix import Fix
+from radioshadow.labels import Labels
+from radioshadow.site import Site
+
+HALF_CELL = 0.4572
+"""The true cell is the 3 ft square round the person."""
+WRONG_BEYOND = 0.75
+NO_POSITION_ERROR = 4.0
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The truth and the answer side by side, one row a frame, in metres."""
+
+    truth: Floats
+    """`[frame, 2]`, NaN for nobody."""
+    found: Floats
+    """The reported person nearest the truth, `[frame, 2]`, NaN for none."""
+    people: Ints
+    unknown: Mask
+    tolerates: Ints
+    """-1 where the fix made no claim."""
+    suspect: Mask
+    """`[frame, node]`."""
+
+    @property
+    def present(self) -> Mask:
+        return np.asarray(~np.isnan(self.truth[:, 0]))
+
+    @property
+    def occupied(self) -> Mask:
+        return self.people > 0
+
+    @property
+    def empty(self) -> Mask:
+        return ~self.occupied & ~self.unknown
+
+    @property
+    def error(self) -> Floats:
+        """Metres off; 4 for a person who was given no position, and NaN for nobody."""
+        distance = np.hypot(*(self.found - self.truth).T)
+        return np.where(self.present & ~self.occupied, NO_POSITION_ERROR, distance)
+
+    @property
+    def correct(self) -> Mask:
+        """One person named, in the true cell; or `empty` when nobody was there."""
+        in_cell = (np.abs(self.found - self.truth) <= HALF_CELL).all(axis=1)
+        return np.where(self.present, in_cell & (self.people == 1), self.empty)
+
+    @property
+    def wrong(self) -> Mask:
+        """The other state, or over 0.75 m off. `unknown` is neither correct nor wrong."""
+        missed = ~self.unknown & (self.error > WRONG_BEYOND)
+        return np.where(self.present, missed, self.occupied)
+
+    def wrong_despite(self, liars: int | Ints) -> Mask:
+        """Wrong while claiming to tolerate that many liars: what the certificate rules out."""
+        return self.wrong & (self.tolerates >= liars)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Shares run from 0 to 1. A figure is None when no frame bears on it."""
+
+    frames: int
+    occupied_frames: int
+    accuracy: float | None
+    """Of frames with a person: one person named, in the true 3 ft cell."""
+    mean_error_m: float | None
+    median_error_m: float | None
+    rmse_m: float | None
+    presence: float | None
+    """Of all frames: the state was right."""
+    detected: float | None
+    """Of frames with a person: `occupied`."""
+    read_empty: float | None
+    """Of frames with a person: `empty`."""
+    false_alarms: float | None
+    """Of frames with nobody: `occupied`."""
+    unknown: float | None
+    wrong: float | None
+    accusing: float | None
+    """Of all frames: some node was in `suspect`."""
+    median_tolerates: float | None
+
+    def to_dict(self) -> dict[str, float | None]:
+        return asdict(self)
+
+
+def compare(fixes: Iterable[Fix], truth: Floats, site: Site) -> Outcomes:
+    """Line up fixes with where the person was in each, `[frame, 2]` in metres, NaN for nobody."""
+    count, index = len(truth), {name: i for i, name in enumerate(site.ids)}
+    found = np.full((count, 2), np.nan)
+    people, tolerates = np.zeros(count, int), np.full(count, -1)
+    unknown, suspect = np.zeros(count, bool), np.zeros((count, len(index)), bool)
+    for row, (fix, where) in enumerate(zip(fixes, truth, strict=True)):
+        if fix.people:
+            places = np.array([(p.x, p.y) for p in fix.people]) * site.metres_per_unit
+            found[row] = places[np.hypot(*(places - where).T).argmin()]
+        people[row], unknown[row] = len(fix.people), fix.state == "unknown"
+        tolerates[row] = -1 if fix.tolerates is None else fix.tolerates
+        suspect[row, [index[name] for name in fix.suspect]] = True
+    return Outcomes(truth, found, people, unknown, tolerates, suspect)
+
+
+def compare_with_labels(fixes: Iterable[Fix], labels: Labels, site: Site) -> Outcomes:
+    """Like `compare`, for the fixes whose times the labels cover."""
+    fixes = list(fixes)
+    labelled, truth = labelled_truth(np.array([fix.time for fix in fixes]), labels)
+    return compare((fixes[i] for i in np.flatnonzero(labelled)), truth, site)
+
+
+def labelled_truth(times: Floats, labels: Labels) -> tuple[Mask, Floats]:
+    """Which times the labels cover, and the truth at those."""
+    labelled, positions = labels.at(times)
+    if not labelled.any():
+        runs = f"runs from {times.min():g} to {times.max():g} s" if len(times) else "is empty"
+        raise InputError(f"the labels match no frame of the recording, which {runs}")
+    return labelled, positions[labelled]
+
+
+def score(outcomes: Outcomes) -> Scores:
+    present = outcomes.present
+    errors = outcomes.error[present]
+    mean_square = mean(errors**2)
+    return Scores(
+        frames=len(present),
+        occupied_frames=int(present.sum()),
+        accuracy=mean(outcomes.correct[present]),
+        mean_error_m=mean(errors),
+        median_error_m=median(errors),
+        rmse_m=None if mean_square is None else mean_square**0.5,
+        presence=mean(np.where(present, outcomes.occupied, outcomes.empty)),
+        detected=mean(outcomes.occupied[present]),
+        read_empty=mean(outcomes.empty[present]),
+        false_alarms=mean(outcomes.occupied[~present]),
+        unknown=mean(outcomes.unknown),
+        wrong=mean(outcomes.wrong),
+        accusing=mean(outcomes.suspect.any(axis=1)),
+        median_tolerates=median(outcomes.tolerates[outcomes.tolerates >= 0]),
+    )
+
+
+def naming(outcomes: Outcomes, liars: Mask) -> tuple[float | None, float | None]:
+    """The shares of lying and of honest nodes in `suspect`, given who lied, `[frame, node]`."""
+    return mean(outcomes.suspect[liars]), mean(outcomes.suspect[~liars])
+
+
+def mean(values: Floats | Ints | Mask) -> float | None:
+    return float(np.mean(values)) if values.size else None
+
+
+def median(values: Floats | Ints) -> float | None:
+    return float(np.median(values)) if values.size else None

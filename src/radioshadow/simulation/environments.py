@@ -1,0 +1,104 @@
+"""Kinds of place and hardware that the simulator can imitate."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Environment:
+    """The physics of a place, and the mesh that is usually put there. Lengths are in metres."""
+
+    nodes: int
+    side: float
+    channels: int
+    period: float
+    """Seconds between sweeps."""
+    dbm_at_one_metre: float
+    path_loss_exponent: float
+    echo: float
+    """The amplitude of all reflections together, against that of the direct path."""
+    echo_distance: float
+    """How far beyond the nodes the reflectors lie."""
+    body_loss_db: float
+    """What a body squarely in the way takes from one path."""
+    body_echo: float
+    """The square root of a body's radar cross-section over 4π."""
+    hardware_db: float
+    """The spread of transmitters' power and receivers' gain."""
+    obstacle_db: float
+    """The spread of what walls and furniture do to a link, on every channel alike."""
+    noise_db: float
+    flutter: float
+    """Noise on the field's amplitude, which is what makes links in a deep fade restless."""
+    lost_reports: float
+    lost_packets: float
+    sensitivity_dbm: float = -95.0
+    strongest_dbm: float = -11.0
+    beam_db: float = 0.0
+    """How much stronger an antenna is towards the middle of the site than away from it."""
+    lossy_share: float = 0.0
+    """The share of nodes that lose half of their reports."""
+    synchronised: bool = True
+
+
+OUTDOOR = Environment(
+    nodes=28,
+    side=6.4,
+    channels=1,
+    period=0.4,
+    dbm_at_one_metre=-51,
+    path_loss_exponent=1.6,
+    echo=0.7,
+    echo_distance=6.0,
+    body_loss_db=11,
+    body_echo=0.07,
+    hardware_db=1.2,
+    obstacle_db=3.5,
+    noise_db=0.55,
+    flutter=0.045,
+    lost_reports=0.02,
+    lost_packets=0.0,
+)
+
+INDOOR = Environment(
+    nodes=10,
+    side=7.5,
+    channels=8,
+    period=0.6,
+    dbm_at_one_metre=-50,
+    path_loss_exponent=3.4,
+    echo=1.4,
+    echo_distance=1.0,
+    body_loss_db=9,
+    body_echo=0.12,
+    hardware_db=2.5,
+    obstacle_db=4.0,
+    noise_db=0.3,
+    flutter=0.04,
+    lost_reports=0.01,
+    lost_packets=0.03,
+)
+
+ESP32 = Environment(
+    nodes=20,
+    side=3.0,
+    channels=1,
+    period=5.0,
+    dbm_at_one_metre=-24,
+    path_loss_exponent=2.0,
+    echo=0.5,
+    echo_distance=1.5,
+    body_loss_db=12,
+    body_echo=0.06,
+    hardware_db=2.0,
+    obstacle_db=2.0,
+    noise_db=0.7,
+    flutter=0.04,
+    lost_reports=0.04,
+    lost_packets=0.02,
+    strongest_dbm=-2.0,
+    beam_db=16.0,
+    lossy_share=0.15,
+    synchronised=False,
+)
+
+ENVIRONMENTS = {"outdoor": OUTDOOR, "indoor": INDOOR, "esp32": ESP32}
