@@ -16,12 +16,15 @@ class Environment:
     path_loss_exponent: float
     echo: float
     """The amplitude of all reflections together, against that of the direct path."""
+    floor_echo: float
     echo_distance: float
     """How far beyond the nodes the reflectors lie."""
     body_loss_db: float
     """What a body squarely in the way takes from one path."""
     body_echo: float
     """The square root of a body's radar cross-section over 4π."""
+    body_focus: float
+    """The higher, the less a body scatters into links that pass far from it."""
     hardware_db: float
     """The spread of transmitters' power and receivers' gain."""
     obstacle_db: float
@@ -45,16 +48,18 @@ OUTDOOR = Environment(
     side=6.4,
     channels=1,
     period=0.4,
-    dbm_at_one_metre=-51,
-    path_loss_exponent=1.6,
-    echo=0.7,
+    dbm_at_one_metre=-50,
+    path_loss_exponent=1.8,
+    echo=0.55,
+    floor_echo=0.4,
     echo_distance=6.0,
-    body_loss_db=11,
-    body_echo=0.07,
-    hardware_db=1.2,
+    body_loss_db=17,
+    body_echo=0.2,
+    body_focus=2.0,
+    hardware_db=1.1,
     obstacle_db=3.5,
-    noise_db=0.55,
-    flutter=0.045,
+    noise_db=0.5,
+    flutter=0.05,
     lost_reports=0.02,
     lost_packets=0.0,
 )
@@ -64,12 +69,14 @@ INDOOR = Environment(
     side=7.5,
     channels=8,
     period=0.6,
-    dbm_at_one_metre=-50,
-    path_loss_exponent=3.4,
-    echo=1.4,
+    dbm_at_one_metre=-46,
+    path_loss_exponent=3.5,
+    echo=0.8,
+    floor_echo=0.6,
     echo_distance=1.0,
-    body_loss_db=9,
-    body_echo=0.12,
+    body_loss_db=15,
+    body_echo=0.7,
+    body_focus=1.5,
     hardware_db=2.5,
     obstacle_db=4.0,
     noise_db=0.3,
@@ -86,9 +93,11 @@ ESP32 = Environment(
     dbm_at_one_metre=-24,
     path_loss_exponent=2.0,
     echo=0.5,
+    floor_echo=0.4,
     echo_distance=1.5,
-    body_loss_db=12,
-    body_echo=0.06,
+    body_loss_db=14,
+    body_echo=0.12,
+    body_focus=1.0,
     hardware_db=2.0,
     obstacle_db=2.0,
     noise_db=0.7,

@@ -1,7 +1,7 @@
 """A room of radios, simulated as rays.
 
-A link's field is the sum of its direct path, one bounce off each of some fixed reflectors, and one
-bounce off each person. A body weakens every path that it stands in. Fades, and their dependence on
+A link's field is the sum of its direct path and one bounce each off the floor, some fixed
+reflectors and the people. A body weakens every path that it stands in. Fades, and their dependence on
 the channel, come out of the paths' phases. None of this is what the localizers assume, so a
 simulated result does not flatter them by construction.
 """
@@ -17,7 +17,7 @@ from radioshadow.simulation.environments import OUTDOOR, Environment
 from radioshadow.site import Site
 
 REFLECTORS = 24
-BODY_RADIUS = 0.16
+BODY_RADIUS = 0.13
 SWAY = 0.008
 """How far, in metres, someone who stands still moves between frames."""
 NEAR_FIELD = 0.3
@@ -54,6 +54,12 @@ class Room:
         self._legs = np.exp(-1j * self._wavenumber * _distances(nodes, self._reflectors))
         strength = rng.normal(size=REFLECTORS) + 1j * rng.normal(size=REFLECTORS)
         self._reflectance = environment.echo * strength / np.linalg.norm(strength)
+        height = rng.uniform(0.8, 1.2, size)
+        via_floor = np.hypot(self._length, height[:, None] + height)
+        self._floor = environment.floor_echo * np.exp(-1j * self._wavenumber * via_floor)
+        # A body is no mirror: each link meets it from its own side, with its own phase.
+        aspect = rng.normal(size=(size, size)) + 1j * rng.normal(size=(size, size))
+        self._body_echo = environment.body_echo * (aspect + aspect.T) / 2
         self._budget_db = self._link_budget()
 
     def sample(self, people: Sequence[Point] | Floats = (), time: float = 0.0) -> Floats:
@@ -75,13 +81,16 @@ class Room:
 
     def _field(self, bodies: Floats) -> np.ndarray:
         """Each link's complex field, where 1 is its direct path with nothing in the way."""
-        field = self._direct * self._let_through(self._nodes, bodies)
+        clear = self._let_through(self._nodes, bodies)
+        field = self._direct * clear + self._floor * clear**0.5  # Legs are thinner than a trunk.
         legs = self._legs * self._let_through(self._reflectors, bodies)
         field = field + (legs * self._reflectance) @ legs.transpose(0, 2, 1)
         for reach in np.maximum(_distances(bodies, self._nodes), NEAR_FIELD):
             leg = np.exp(-1j * self._wavenumber[:, 0] * reach) / reach
-            bounce = self._length * leg[:, :, None] * leg[:, None, :]
-            field = field + self.environment.body_echo * bounce
+            # A body scatters mostly forward: strongest when the bounce is barely a detour.
+            forward = (self._length / (reach[:, None] + reach)) ** self.environment.body_focus
+            bounce = forward * self._length * leg[:, :, None] * leg[:, None, :]
+            field = field + self._body_echo * bounce
         return np.asarray(field)
 
     def _let_through(self, ends: Floats, bodies: Floats) -> Floats:
@@ -94,7 +103,7 @@ class Room:
             squared_miss = ((offset - along[..., None] * way) ** 2).sum(axis=-1)
             # The Fresnel zone is widest mid-path, where a shadow is broader and shallower.
             fresnel = WAVELENGTH * np.sqrt(squared_length) * along * (1 - along)
-            squared_width = BODY_RADIUS**2 + fresnel / 4
+            squared_width = BODY_RADIUS**2 + fresnel / 8
             depth = self.environment.body_loss_db * BODY_RADIUS / np.sqrt(squared_width)
             loss_db += depth * np.exp(-squared_miss / (2 * squared_width))
         return np.asarray(10 ** (-loss_db / 20))
