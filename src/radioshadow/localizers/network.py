@@ -1,0 +1,137 @@
+"""A neural classifier of RSS images; subclasses supply the convolutional body."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import astuple, dataclass
+from functools import partial
+from typing import ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from radioshadow.arrays import Arrays, Floats
+from radioshadow.localizers import layers
+from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers.layers import Shapes, Weights
+from radioshadow.localizers.stored import stored
+from radioshadow.progress import Progress
+from radioshadow.survey import Survey
+
+FRAMES_AT_ONCE = 32
+SHORTCUT_READINGS = 784
+"""The image size at which the shortcut learns at the same rate as the other layers."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    channels: int
+    nodes: int
+    classes: int
+    refined: bool
+    """Beyond the paper: a conditioned image, a stride, and a shortcut from image to scores."""
+
+    @property
+    def readings(self) -> int:
+        return self.channels * self.nodes**2
+
+    @property
+    def stride(self) -> int:
+        """The first convolution's step, which keeps a large mesh's maps small."""
+        return math.ceil(self.nodes / (16 if self.refined else 32))
+
+
+@dataclass(frozen=True)
+class Network(ABC):
+    layout: Layout
+    weights: Weights
+
+    defended: ClassVar[bool] = True
+
+    @staticmethod
+    @abstractmethod
+    def body_shapes(layout: Layout) -> Shapes: ...
+
+    @staticmethod
+    @abstractmethod
+    def body(layout: Layout, weights: Weights, image: Array) -> Array:
+        """Feature maps of a batch of images."""
+
+    @classmethod
+    def shapes(cls, layout: Layout) -> Shapes:
+        shapes = cls.body_shapes(layout)
+        maps = jax.eval_shape(
+            partial(cls.body, layout),
+            {name: jax.ShapeDtypeStruct(shape, jnp.float32) for name, shape in shapes.items()},
+            jax.ShapeDtypeStruct((1, layout.nodes, layout.nodes, layout.channels), jnp.float32),
+        )
+        shapes |= {"dense": (maps.size, layout.classes), "dense_bias": (layout.classes,)}
+        if layout.refined:
+            shapes["shortcut"] = (layout.readings, layout.classes)
+        return shapes
+
+    @classmethod
+    def scores(
+        cls, layout: Layout, weights: Weights, change: Array, dropout_key: Array | None = None
+    ) -> Array:
+        """Log-probabilities `[frame, class]`, differentiable in the weights and the readings."""
+        image = layers.conditioned_image(change) if layout.refined else layers.plain_image(change)
+        features = cls.body(layout, weights, image).reshape(len(image), -1)
+        if dropout_key is not None:
+            features = layers.dropout(features, dropout_key)
+        logits = features @ weights["dense"] + weights["dense_bias"]
+        if layout.refined:
+            # Pooling forgets which link changed, and that is all there is when few links are left.
+            gain = math.sqrt(SHORTCUT_READINGS / layout.readings)
+            logits += gain * (image.reshape(len(image), -1) @ weights["shortcut"])
+        return jax.nn.log_softmax(logits)
+
+    @classmethod
+    def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:
+        from radioshadow.localizers import network_training
+
+        channels, nodes, _ = survey.background.shape
+        layout = Layout(channels, nodes, len(survey.spots) + 1, settings.preset != "paper")
+        weights = network_training.train(
+            partial(cls.scores, layout),
+            cls.shapes(layout),
+            survey,
+            settings,
+            cls.defended,
+            progress,
+        )
+        return cls(layout, weights)
+
+    def log_probabilities(self, change: Floats) -> Floats:
+        # Only two batch sizes, so that only two programs are ever compiled.
+        size = 1 if len(change) == 1 else FRAMES_AT_ONCE
+        batch = np.zeros((size, *change.shape[1:]), np.float32)
+        result = np.empty((len(change), self.layout.classes), np.float32)
+        for start in range(0, len(change), size):
+            count = min(size, len(change) - start)
+            batch[:count] = change[start : start + count]
+            scores = _compiled_scores(type(self), self.layout, self.weights, batch)
+            result[start : start + count] = np.asarray(scores)[:count]
+        return result
+
+    def to_arrays(self) -> Arrays:
+        weights = {name: np.asarray(weight) for name, weight in self.weights.items()}
+        return {"layout": np.array(astuple(self.layout)), **weights}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        channels, nodes, classes, refined = map(int, stored(arrays, "layout", (4,)))
+        if min(channels, nodes, classes) < 1 or max(channels, nodes) > 1024:
+            raise ValueError("the classifier's layout is impossible")
+        layout = Layout(channels, nodes, classes, bool(refined))
+        weights = {
+            name: jax.device_put(stored(arrays, name, shape).astype(np.float32))
+            for name, shape in cls.shapes(layout).items()
+        }
+        return cls(layout, weights)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _compiled_scores(kind: type[Network], layout: Layout, weights: Weights, change: Array) -> Array:
+    return kind.scores(layout, weights, change)

@@ -1,0 +1,144 @@
+"""Pretraining on clean frames, then defence training on perturbed ones."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+import optax
+from jax import Array
+
+from radioshadow.arrays import Floats, Ints
+from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers.layers import Shapes, Weights
+from radioshadow.localizers.perturbations import Perturber
+from radioshadow.progress import Progress
+from radioshadow.survey import Survey
+
+PAPER_EPOCHS = 100
+PAPER_BATCH = 300
+PAPER_LEARNING_RATE = 1e-3
+
+BATCH = 48
+EMPTY_SHARE = 0.1
+WEIGHT_DECAY = 0.05
+FEWEST_STEPS = 150
+
+
+@dataclass(frozen=True)
+class Effort:
+    pretraining_steps: int
+    defence_steps: int
+    learning_rate: float
+
+
+EFFORTS = {"default": Effort(300, 5000, 2e-3), "quick": Effort(60, 300, 8e-3)}
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: dict[str, int]
+    """The length of each stage, by name."""
+    batches: Iterator[Ints]
+    optimizer: optax.GradientTransformation
+
+
+def train(
+    scores: Callable[[Weights, Array, Array], Array],
+    shapes: Shapes,
+    survey: Survey,
+    settings: Settings,
+    defended: bool,
+    progress: Progress,
+) -> Weights:
+    """Minimise the cross-entropy of `scores(weights, change, dropout_key)` on the survey."""
+    rng = np.random.default_rng(settings.seed)
+    if settings.preset == "paper":
+        plan = _paper_plan(survey, defended, rng)
+    else:
+        plan = _balanced_plan(survey, defended, rng, EFFORTS[settings.preset])
+
+    def cross_entropy(weights: Weights, change: Array, classes: Array, seed: Array) -> Array:
+        log_probabilities = scores(weights, change, jax.random.key(seed))
+        return -log_probabilities[np.arange(len(classes)), classes].mean()
+
+    @jax.jit(donate_argnums=(0, 1))
+    def step(
+        weights: Weights, state: optax.OptState, change: Array, classes: Array, seed: Array
+    ) -> tuple[Weights, optax.OptState]:
+        gradient = jax.grad(cross_entropy)(weights, change, classes, seed)
+        updates, state = plan.optimizer.update(gradient, state, weights)
+        return optax.apply_updates(weights, updates), state
+
+    weights: Weights = jax.device_put({name: _initial(shapes[name], rng) for name in shapes})
+    state = jax.jit(plan.optimizer.init)(weights)
+    perturb = Perturber(survey, rng)
+    for stage, steps in plan.steps.items():
+        for done in range(1, steps + 1):
+            frames = next(plan.batches)
+            change = survey.change[frames]
+            if stage == "defence training":
+                change = perturb(change)
+            # Waiting here lets one batch be drawn during the last step, and no more pile up.
+            jax.block_until_ready(weights)
+            weights, state = step(
+                weights,
+                state,
+                change.astype(np.float32, copy=False),
+                survey.classes[frames],
+                rng.integers(2**31),
+            )
+            progress(stage, done, steps)
+    return weights
+
+
+def _initial(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Convolutions start at random; biases and the layers that give the scores, at zero."""
+    if len(shape) < 4:
+        return np.zeros(shape, np.float32)
+    return rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
+
+
+def _stages(pretraining: int, defence: int, defended: bool) -> dict[str, int]:
+    return {"pretraining": pretraining, "defence training": defence if defended else 0}
+
+
+def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator) -> Plan:
+    frames = len(survey.classes)
+    size = min(PAPER_BATCH, frames)
+
+    def batches() -> Iterator[Ints]:
+        waiting = np.empty(0, int)
+        while True:
+            if len(waiting) < size:
+                waiting = np.concatenate([waiting, rng.permutation(frames)])
+            yield waiting[:size]
+            waiting = waiting[size:]
+
+    steps = math.ceil(PAPER_EPOCHS * frames / size)
+    return Plan(_stages(steps, steps, defended), batches(), optax.adam(PAPER_LEARNING_RATE))
+
+
+def _balanced_plan(
+    survey: Survey, defended: bool, rng: np.random.Generator, effort: Effort
+) -> Plan:
+    """Show every spot equally often, for about the same time whatever the survey's size."""
+    empty = survey.classes == len(survey.spots)
+    shares = np.where(empty, EMPTY_SHARE, (1 - EMPTY_SHARE) / len(survey.spots))
+    cumulative = np.cumsum(shares / np.bincount(survey.classes)[survey.classes])
+
+    def batches() -> Iterator[Ints]:
+        while True:
+            yield np.searchsorted(cumulative, rng.random(BATCH) * cumulative[-1])
+
+    # A step costs a fixed part, worth some 2,000 readings, and a part that grows with the mesh.
+    affordable = min(1.0, 3000 / (2000 + survey.background.size))
+    defence_steps = max(FEWEST_STEPS, round(effort.defence_steps * affordable))
+    pretraining_steps = max(FEWEST_STEPS // 5, round(effort.pretraining_steps * affordable))
+    if not defended:
+        pretraining_steps += defence_steps // 5
+    steps = _stages(pretraining_steps, defence_steps, defended)
+    total = sum(steps.values())
+    rate = optax.warmup_cosine_decay_schedule(0.0, effort.learning_rate, total // 20, total)
+    return Plan(steps, batches(), optax.adamw(rate, weight_decay=WEIGHT_DECAY))

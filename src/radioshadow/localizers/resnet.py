@@ -1,0 +1,29 @@
+"""A small residual network, the paper's proposed next step, trained like the defended CNN."""
+
+import jax
+from jax import Array
+
+from radioshadow.localizers.layers import FILTERS, Shapes, Weights, convolve, max_pool
+from radioshadow.localizers.network import Layout, Network
+
+BLOCKS = (("first_in", "first_out"), ("second_in", "second_out"))
+
+
+class ResNet(Network):
+    @staticmethod
+    def body_shapes(layout: Layout) -> Shapes:
+        kernels: Shapes = {"stem": (9, 9, layout.channels, FILTERS)}
+        kernels |= {name: (3, 3, FILTERS, FILTERS) for block in BLOCKS for name in block}
+        return kernels | {f"{name}_bias": (FILTERS,) for name in kernels}
+
+    @staticmethod
+    def body(layout: Layout, weights: Weights, image: Array) -> Array:
+        def layer(name: str, maps: Array, stride: int = 1) -> Array:
+            return convolve(maps, weights[name], stride) + weights[f"{name}_bias"]
+
+        maps = jax.nn.relu(max_pool(layer("stem", image, layout.stride)))
+        if not layout.refined:
+            maps = max_pool(maps)
+        for inner, outer in BLOCKS:
+            maps = jax.nn.relu(maps + layer(outer, jax.nn.relu(layer(inner, maps))))
+        return maps

@@ -1,0 +1,79 @@
+"""Choosing a baseline's settings, and how sure it may be, on frames it was not fitted to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from radioshadow.arrays import Floats, Ints
+from radioshadow.localizers.perturbations import Perturber
+from radioshadow.progress import Progress
+from radioshadow.survey import Survey
+
+Setting = TypeVar("Setting")
+
+MOST_READINGS = 8_000_000
+MOST_FRAMES_A_CLASS = 50
+MOST_TRIAL_FRAMES = 1000
+HELD_OUT_SHARE = 0.25
+
+
+def thinned(survey: Survey) -> Survey:
+    """Evenly spaced frames of each class, few enough to keep time and memory bounded."""
+    affordable = MOST_READINGS // (survey.background.size * (len(survey.spots) + 1))
+    most = int(np.clip(affordable, 2, MOST_FRAMES_A_CLASS))
+    kept = [
+        frames[np.linspace(0, len(frames) - 1, min(most, len(frames)), dtype=int)]
+        for frames in frames_by_class(survey)
+    ]
+    return _subset(survey, np.concatenate(kept))
+
+
+def frames_by_class(survey: Survey) -> list[Ints]:
+    return [np.flatnonzero(survey.classes == label) for label in range(len(survey.spots) + 1)]
+
+
+def tune(
+    scorer: Callable[[Survey, Setting], Callable[[Floats], Floats]],
+    candidates: Sequence[Setting],
+    survey: Survey,
+    seed: int,
+    progress: Progress,
+) -> tuple[Setting, float]:
+    """The most accurate candidate, and the factor that turns its scores into log-probabilities.
+
+    Each class's last frames are held out and tried both clean and as defence training
+    perturbs them.
+    """
+    rng = np.random.default_rng(seed)
+    held_out = np.zeros(len(survey.classes), bool)
+    for frames in frames_by_class(survey):
+        held_out[frames[max(1, int(len(frames) * (1 - HELD_OUT_SHARE))) :]] = True
+    fitting = _subset(survey, np.flatnonzero(~held_out))
+    # With one frame a class nothing can be held out, and perturbed copies are all there is.
+    pool = np.flatnonzero(held_out if held_out.any() else ~held_out)
+    count = min(MOST_TRIAL_FRAMES, MOST_READINGS // survey.background.size)
+    trial = _subset(survey, rng.choice(pool, count))
+    trial.change[count // 4 :] = Perturber(survey, rng)(trial.change[count // 4 :])
+
+    results = []
+    for candidate in candidates:
+        results.append(scorer(fitting, candidate)(trial.change))
+        progress("tuning", len(results), len(candidates))
+    best = int(np.argmax([(scores.argmax(1) == trial.classes).mean() for scores in results]))
+    return candidates[best], _sharpness(results[best], trial.classes)
+
+
+def _sharpness(scores: Floats, classes: Ints) -> float:
+    def cross_entropy(exponent: float) -> float:
+        log_probabilities = log_softmax(np.exp(exponent) * scores, axis=1)
+        return -float(log_probabilities[np.arange(len(classes)), classes].mean())
+
+    return float(np.exp(minimize_scalar(cross_entropy, bounds=(-8, 5), method="bounded").x))
+
+
+def _subset(survey: Survey, frames: Ints) -> Survey:
+    return replace(survey, change=survey.change[frames], classes=survey.classes[frames])
