@@ -1,10 +1,14 @@
 """Where the person really was."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Mask
+from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Point = tuple[float, float]
 
@@ -24,14 +28,55 @@ class Labels:
     spans: tuple[Span, ...]
 
     def at(self, times: Floats) -> tuple[Mask, Floats]:
-        """Which times are labelled, and the position at each (NaN for nobody or no label)."""
+        """Which times are labelled, and the position at each (NaN for nobody or no label).
+
+        Where two spans touch, the shared instant belongs to the later one.
+        """
         labelled = np.zeros(len(times), bool)
         positions = np.full((len(times), 2), np.nan)
-        for span in self.spans:
-            inside = (times >= span.start) & (times <= span.end)
-            labelled |= inside
-            if span.position is not None:
+        for span, inside in self._frames_by_span(times):
+            labelled[inside] = True
+            if span.position is None:
+                positions[inside] = np.nan
+            else:
                 way = np.subtract(span.destination or span.position, span.position)
                 share = (times[inside] - span.start) / ((span.end - span.start) or 1.0)
                 positions[inside] = span.position + share[:, None] * way
         return labelled, positions
+
+    def check_against(self, times: Floats) -> None:
+        """Refuse labels that are on another clock than these frames; warn of spans left unused."""
+        unused = self._unused(times)
+        if not unused:
+            return
+        start, end = min(s.start for s in self.spans), max(s.end for s in self.spans)
+        ranges = (
+            f"the labels run from {start:.13g} to {end:.13g} s "
+            f"and the frames from {times.min():.13g} to {times.max():.13g} s"
+        )
+        in_milliseconds = times * 1000
+        if (
+            len(self._unused(in_milliseconds)) < len(unused)
+            and self.at(in_milliseconds)[0].mean() > 0.1
+        ):
+            raise InputError(f"the labels seem to be in milliseconds, not seconds: {ranges}")
+        if len(unused) == len(self.spans):
+            raise InputError(f"the labels match no frame: {ranges}")
+        log.warning(
+            f"{len(unused)} of {len(self.spans)} labelled spans match no frame; "
+            f"the first runs from {unused[0].start:.13g} to {unused[0].end:.13g} s"
+        )
+
+    def _unused(self, times: Floats) -> list[Span]:
+        return [span for span, inside in self._frames_by_span(times) if not len(inside)]
+
+    def _frames_by_span(self, times: Floats) -> list[tuple[Span, Ints]]:
+        order = np.argsort(times, kind="stable")
+        ordered = times[order]
+        return [
+            (
+                span,
+                order[ordered.searchsorted(span.start) : ordered.searchsorted(span.end, "right")],
+            )
+            for span in sorted(self.spans, key=lambda span: (span.start, span.end))
+        ]

@@ -1,30 +1,102 @@
 """Where the nodes and zones are."""
 
-from typing import Literal
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from radioshadow import limits
 from radioshadow.arrays import Floats
 
 METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048}
+UNIT_NAMES = dict.fromkeys(["m", "metre", "metres", "meter", "meters"], "m") | dict.fromkeys(
+    ["ft", "foot", "feet"], "ft"
+)
 
 
-class Node(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    id: str
-    x: float
-    y: float
-    mac: str | None = None
-    address: str | None = None
+def mac_digits(text: str) -> str | None:
+    """The twelve lower-case hex digits of a MAC in any spelling; None if `text` is not one."""
+    digits = re.sub(r"[\s:._-]", "", text).lower()
+    return digits if re.fullmatch(r"[0-9a-f]{12}", digits) else None
 
 
-class Zone(BaseModel):
-    model_config = ConfigDict(frozen=True)
+def _match_key(name: str) -> str:
+    """What is left of a node's name once its spelling is set aside."""
+    return mac_digits(name) or re.sub(r"^(\d+)[.,]0+$", r"\1", name.strip()).casefold()
 
-    name: str
-    polygon: tuple[tuple[float, float], ...]
+
+def _name(text: str) -> str:
+    text = text.strip()
+    if not 0 < len(text) <= limits.MAX_NAME:
+        raise ValueError(f"must be 1 to {limits.MAX_NAME} characters long")
+    if not re.sub(r"[\u00a0\u200d\u3000]", "", text).isprintable():
+        raise ValueError(f"{text!r} holds a control character")
+    return text
+
+
+def _topic_level(text: str) -> str:
+    if set(text) & set("/+#"):
+        raise ValueError(f"{text!r} is used in MQTT topics, so it cannot hold / + or #")
+    return text
+
+
+def _not_a_formula(text: str) -> str:
+    if text[0] in "=@-":
+        raise ValueError(f"{text!r} cannot start with {text[0]}: spreadsheets would run it")
+    return text
+
+
+def _mac(text: str) -> str:
+    if mac_digits(text) is None:
+        raise ValueError(f"{text!r} is not a MAC such as a4:cf:12:0b:33:7e")
+    return text.strip()
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Name = Annotated[str, AfterValidator(_name)]
+TopicLevel = Annotated[Name, AfterValidator(_topic_level)]
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Units = Annotated[
+    Literal["m", "ft"], BeforeValidator(lambda u: UNIT_NAMES.get(str(u).strip().lower(), u))
+]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Node(_Strict):
+    id: Annotated[TopicLevel, AfterValidator(_not_a_formula)]
+    x: Number
+    y: Number
+    mac: Annotated[str, AfterValidator(_mac)] | None = None
+    address: Annotated[str, AfterValidator(str.strip)] | None = None
+
+
+class Zone(_Strict):
+    name: Name
+    polygon: tuple[tuple[Number, Number], ...]
+
+    @model_validator(mode="after")
+    def _encloses_something(self) -> Self:
+        if not 3 <= len(self.polygon) <= limits.MAX_CORNERS:
+            raise ValueError(f"a polygon needs 3 to {limits.MAX_CORNERS} corners")
+        (ax, ay), *others = self.polygon
+        if not any(
+            (bx - ax) * (cy - ay) != (by - ay) * (cx - ax) for bx, by in others for cx, cy in others
+        ):
+            raise ValueError("the polygon's corners lie on one line")
+        return self
 
     def contains(self, x: float, y: float) -> bool:
         inside = False
@@ -36,22 +108,20 @@ class Zone(BaseModel):
         return inside
 
 
-class Site(BaseModel):
+class Site(_Strict):
     """A mesh as its owner describes it. Fields are in `units`; `positions` is in metres."""
 
-    model_config = ConfigDict(frozen=True)
-
-    name: str
-    units: Literal["m", "ft"] = "m"
+    name: TopicLevel
+    units: Units = "m"
     nodes: tuple[Node, ...]
     zones: tuple[Zone, ...] = ()
-    frame_period: float | None = None
+    frame_period: Number | None = None
 
     @property
     def metres_per_unit(self) -> float:
         return METRES_PER_UNIT[self.units]
 
-    @property
+    @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(node.id for node in self.nodes)
 
@@ -60,10 +130,98 @@ class Site(BaseModel):
         """Node coordinates `[node, 2]` in metres."""
         return np.array([(node.x, node.y) for node in self.nodes]) * self.metres_per_unit
 
+    @property
+    def reach(self) -> tuple[Floats, Floats]:
+        """Opposite corners, in metres, of the nodes' area with a margin that links still sense."""
+        low, high = self.positions.min(0), self.positions.max(0)
+        margin = max(1.0, 0.15 * float((high - low).max()))
+        return low - margin, high + margin
+
     def index_of(self, name: str) -> int | None:
-        """The node that an id or a MAC names, if any."""
-        return self.ids.index(name) if name in self.ids else None
+        """The node that an id or a MAC names, if any. Letter case and MAC separators are free."""
+        index = self._indices.get(name)
+        return self._indices.get(_match_key(name)) if index is None else index
+
+    def numbered_from(self, first: int) -> list[int]:
+        """The nodes that a format numbers from `first`: by id if those are the ids, or in order."""
+        found = [self.index_of(str(first + n)) for n in range(len(self.nodes))]
+        by_id = [index for index in found if index is not None]
+        return by_id if len(by_id) == len(found) else list(range(len(found)))
 
     def zone_at(self, x: float, y: float) -> str | None:
         """The first zone that holds a point given in the site's units."""
         return next((zone.name for zone in self.zones if zone.contains(x, y)), None)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A changed copy, validated afresh so that no cached look-up goes stale."""
+        return self.model_validate(self.model_dump() | dict(update or {}))
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {
+            spelling: index
+            for index, node in enumerate(self.nodes)
+            for name in filter(None, (node.id, node.mac))
+            for spelling in (name, _match_key(name))
+        }
+
+    @model_validator(mode="after")
+    def _check_nodes(self) -> Self:
+        if not limits.MIN_NODES <= len(self.nodes) <= limits.MAX_NODES:
+            raise ValueError(
+                f"a site needs {limits.MIN_NODES} to {limits.MAX_NODES} nodes, "
+                f"and this one has {len(self.nodes)}"
+            )
+        for index, node in enumerate(self.nodes):
+            for name in filter(None, (node.id, node.mac)):
+                if self.index_of(_match_key(name)) != index:
+                    raise ValueError(f"two nodes share the id or MAC {name!r}")
+        if place := _repeated((node.x, node.y) for node in self.nodes):
+            first, second, *_ = (node.id for node in self.nodes if (node.x, node.y) == place)
+            raise ValueError(
+                f"nodes {first!r} and {second!r} are both at {place}; "
+                "if one is above the other, shift it a little"
+            )
+        xs, ys = [node.x for node in self.nodes], [node.y for node in self.nodes]
+        side = max(max(xs) - min(xs), max(ys) - min(ys)) * self.metres_per_unit
+        if not limits.MIN_SIDE <= side <= limits.MAX_SIDE:
+            raise ValueError(
+                f"the nodes span {side:.4g} m, and the limits are {limits.MIN_SIDE:g} to "
+                f"{limits.MAX_SIDE:g} m a side; are the coordinates really in {self.units}?"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_zones(self) -> Self:
+        if len(self.zones) > limits.MAX_ZONES:
+            raise ValueError(f"{len(self.zones)} zones are over the limit of {limits.MAX_ZONES}")
+        if name := _repeated(zone.name for zone in self.zones):
+            raise ValueError(f"two zones are named {name!r}")
+        low, high = self.reach
+        for zone in self.zones:
+            corners = np.array(zone.polygon) * self.metres_per_unit
+            if (corners.min(0) > high).any() or (corners.max(0) < low).any():
+                raise ValueError(
+                    f"zone {zone.name!r} lies outside the nodes' area; is it in {self.units}?"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_period(self) -> Self:
+        period = self.frame_period
+        if period is not None and not limits.MIN_PERIOD <= period <= limits.MAX_PERIOD:
+            raise ValueError(
+                f"frame_period is {period:g}, but must be {limits.MIN_PERIOD:g} to "
+                f"{limits.MAX_PERIOD:g} seconds (not milliseconds)"
+            )
+        return self
+
+
+def _repeated(items: Iterable[Any]) -> Any:
+    """The first item that comes twice, or None."""
+    seen = set()
+    for item in items:
+        if item in seen:
+            return item
+        seen.add(item)
+    return None

@@ -1,0 +1,70 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from radioshadow.errors import InputError
+from radioshadow.localizers import METHODS
+
+Method = StrEnum("Method", {name: name for name in METHODS})  # type: ignore[misc]
+
+
+class Format(StrEnum):
+    native = "native"
+    span = "span"
+    listenx = "listenx"
+    xandem = "xandem"
+
+
+class Preset(StrEnum):
+    default = "default"
+    paper = "paper"
+    quick = "quick"
+
+
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")]
+RecordingArgument = Annotated[
+    Path, typer.Argument(metavar="RECORDING", help="A recording, or - for standard input.")
+]
+RecordingsArgument = Annotated[
+    list[Path], typer.Argument(metavar="RECORDING...", help="Recordings on the labels' clock.")
+]
+SiteOption = Annotated[Path, typer.Option("--site", help="Where the nodes are (TOML).")]
+LabelsOption = Annotated[Path, typer.Option("--labels", help="Where the person was (CSV).")]
+OutputOption = Annotated[Path, typer.Option("--output", "-o", help="Where to write the result.")]
+FormatOption = Annotated[
+    Format | None,
+    typer.Option(
+        "--format", case_sensitive=False, help="The recording's format, if not recognised."
+    ),
+]
+MethodOption = Annotated[
+    Method, typer.Option("--method", case_sensitive=False, help="How to localize.")
+]
+PresetOption = Annotated[
+    Preset, typer.Option("--preset", help="Training settings: ours, the paper's, or a quick try.")
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed for everything random.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TrackOption = Annotated[
+    bool, typer.Option("--track/--no-track", help="Follow people over time, or judge frames alone.")
+]
+GuardOption = Annotated[
+    bool, typer.Option("--guard/--no-guard", help="Find and set aside lying nodes.")
+]
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, a path that cannot be written or would replace an input."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the file to write")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist")
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path} is one of the inputs; write the result to another file")

@@ -1,0 +1,108 @@
+"""How a mesh keeps time, judged from the first readings of a recording."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints
+from radioshadow.io.readings import NO_LINK, Readings, run_starts
+
+REPEATS = 4
+"""Times that the typical link must be read before its interval is believed."""
+PATIENCE = 30.0
+"""Seconds to wait for half of the nodes to speak."""
+LARGEST_SAMPLE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Cadence:
+    shared: bool
+    """Each sweep's readings share one time."""
+    period: float | None
+    """Seconds at which links repeat; None if none does."""
+
+
+class CadenceFinder:
+    """Looks at ever longer openings, so the verdict does not depend on how the rows arrive."""
+
+    def __init__(self, nodes: int) -> None:
+        self._nodes = nodes
+        self._instants = REPEATS
+
+    def find(self, readings: Readings, complete: bool) -> Cadence | None:
+        """The cadence of sorted readings, or None while more are needed."""
+        ends = [*run_starts(readings.times)[1:].tolist(), len(readings)]
+        while self._instants <= len(ends):
+            opening = readings[: ends[self._instants - 1]]
+            if self._is_enough(opening):
+                return _measure(opening, self._nodes)
+            self._instants = math.ceil(self._instants * 1.25)
+        return _measure(readings, self._nodes) if complete else None
+
+    def _is_enough(self, opening: Readings) -> bool:
+        if len(opening) > LARGEST_SAMPLE or (opening.links == NO_LINK).any():
+            return True
+        duration = opening.times[-1] - opening.times[0]
+        speakers = len(np.unique(opening.receivers(self._nodes)))
+        if speakers <= self._nodes / 2 and duration < PATIENCE:
+            return False
+        links, times = _by_link(opening)
+        first = run_starts(links)
+        last = np.append(first[1:], len(links)) - 1
+        return bool(
+            np.median(last - first + 1) >= REPEATS
+            and np.median(times[last] - times[first]) > 0.6 * duration
+        )
+
+
+def _measure(opening: Readings, nodes: int) -> Cadence:
+    instants = np.unique(opening.times)
+    links, times = _by_link(opening)
+    repeat = links[1:] == links[:-1]
+    links = links[1:][repeat]
+    steps = np.diff(instants.searchsorted(times))[repeat]
+    if (opening.links == NO_LINK).any() or (
+        _instants_hold_sweeps(opening, nodes) and _recur_at_once(links, steps)
+    ):
+        return Cadence(True, float(np.median(np.diff(instants))) if len(instants) > 2 else None)
+    if not len(links):
+        return Cadence(False, None)
+    intervals, receivers = np.diff(times)[repeat], links // nodes % nodes
+    # By receiver first, so that a node which floods counts as one.
+    periods = [_interval(intervals[receivers == rx]) for rx in np.unique(receivers)]
+    return Cadence(False, round(float(np.quantile(periods, 0.5, method="lower")), 5))
+
+
+def _by_link(readings: Readings) -> tuple[Ints, Floats]:
+    """The distinct (link, time) pairs of sorted readings, by link and then by time."""
+    ordered = readings[np.argsort(readings.links, kind="stable")]
+    distinct = np.union1d(run_starts(ordered.links), run_starts(ordered.times))
+    return ordered.links[distinct], ordered.times[distinct]
+
+
+def _instants_hold_sweeps(readings: Readings, nodes: int) -> bool:
+    """Whether most times have several receivers and senders, unlike one report or broadcast."""
+    starts = run_starts(readings.times)
+    several = [
+        np.minimum.reduceat(ends, starts) < np.maximum.reduceat(ends, starts)
+        for ends in (readings.receivers(nodes), readings.links % nodes)
+    ]
+    return bool(np.mean(several[0] & several[1]) >= 0.7)
+
+
+def _recur_at_once(links: Ints, steps: Ints) -> bool:
+    """Whether links tend to be read again at the very next time.
+
+    They do in sweeps, however lossy, and don't when slow nodes only share a coarse clock.
+    """
+    if not len(links):
+        return True
+    votes = np.bincount(steps, weights=1 / np.bincount(links)[links])
+    return bool(votes[1] >= 0.5 * votes.max())
+
+
+def _interval(intervals: Floats) -> float:
+    """The interval behind these, some of which are quick repeats and some span lost reports."""
+    intervals = intervals[intervals > 0.1 * np.quantile(intervals, 0.7, method="lower")]
+    return float(np.median(intervals[intervals < 1.4 * np.median(intervals)]))

@@ -1,0 +1,102 @@
+"""Recordings in any format, whole or a frame at a time."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from radioshadow import limits
+from radioshadow.errors import InputError
+from radioshadow.frames import Frame, Recording, in_channel_order, join
+from radioshadow.io import listenx, native, span, xandem
+from radioshadow.io.source import Source, open_source
+from radioshadow.site import Site
+
+
+class Reader(Protocol):
+    def recognises(self, line: str) -> bool:
+        """Whether a line near the top of a file shows it to be in this format."""
+
+    def read(self, source: Source, site: Site) -> Iterator[Recording]:
+        """Batches of frames, each as soon as it is complete."""
+
+
+FORMATS: dict[str, Reader] = {"native": native, "span": span, "listenx": listenx, "xandem": xandem}
+UNNAMED = ("0",)
+
+
+def read_recording(
+    path: Path | str,
+    site: Site,
+    format: str | None = None,
+    channels: Sequence[str] | None = None,
+    strangers: Counter[str] | None = None,
+) -> Recording:
+    """A whole recording, on `channels` (a model's) if given and otherwise on its own.
+
+    Node ids that the site lacks are an error, unless `strangers` is given to count them in.
+    """
+    with open_source(path) as source:
+        source.strangers = strangers
+        batches, frames = [], 0
+        for batch in _batches(source, site, format):
+            batches.append(batch)
+            frames += len(batch)
+            if frames > (most := min(limits.MAX_FRAMES, limits.MAX_CELLS // batch.rss[0].size)):
+                raise source.error(f"over {most:,} frames, the most of this size held in memory")
+        whole = join(batches)
+        return _on_channels(whole, tuple(channels), source) if channels else whole
+
+
+def stream_frames(
+    path: Path | str, site: Site, format: str | None = None, channels: Sequence[str] | None = None
+) -> Iterator[Frame]:
+    """Frames as they can be read, in constant memory. "-" is standard input."""
+    with open_source(path) as source:
+        for batch in _batches(source, site, format):
+            channels = channels or in_channel_order(batch.channels)
+            yield from _on_channels(batch, tuple(channels), source)
+
+
+def _batches(source: Source, site: Site, format: str | None) -> Iterator[Recording]:
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    format = format or _recognise(source)
+    empty = True
+    for batch in FORMATS[format].read(source, site):
+        empty = False
+        yield batch
+    if empty:
+        strangers = " from the site's nodes" if source.strangers else ""
+        raise source.error(f"found no complete frame{strangers}, reading it as {format}")
+
+
+def _recognise(source: Source) -> str:
+    blank = True
+    for _, line in source.head():
+        blank = blank and not line.strip()
+        for name, reader in FORMATS.items():
+            if reader.recognises(line):
+                return name
+    if blank:
+        raise source.error("there is nothing in it")
+    raise source.error(
+        "the format is not recognised: expected a header with the columns time,rx,tx,rss, "
+        "or a SPAN, listenx or Xandem capture"
+    )
+
+
+def _on_channels(batch: Recording, wanted: tuple[str, ...], source: Source) -> Recording:
+    if set(batch.channels) != set(wanted):
+        if len(wanted) == len(batch.channels) == 1 and UNNAMED in (wanted, batch.channels):
+            return Recording(batch.times, batch.rss, wanted)
+        mismatch = (
+            f"the recording has channels {', '.join(in_channel_order(batch.channels))} "
+            f"and the model {', '.join(wanted)}"
+        )
+        if not set(batch.channels) & set(wanted) and np.isfinite(batch.rss).any():
+            raise source.error(f"{mismatch}; a model holds only for the channels it was trained on")
+        source.warn("channels", f"{mismatch}; using those that both have")
+    return batch.on_channels(wanted)
