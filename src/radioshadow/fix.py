@@ -26,6 +26,16 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class FalsifiedLink:
+    """A reading that the guard did not believe, and how far it was from what it expected."""
+
+    channel: str
+    rx: str
+    tx: str
+    off_by_db: float
+
+
+@dataclass(frozen=True)
 class Fix:
     time: float
     state: State

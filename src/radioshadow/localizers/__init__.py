@@ -3,12 +3,11 @@
 DEFAULT_METHOD = "consensus"
 
 # Named rather than imported, so that only the method in use pays for its libraries.
-METHODS = {
-    "consensus": "consensus:Consensus",
-    "cnn": "cnn:DefendedCnn",
-    "be-cnn": "cnn:PretrainedCnn",
-    "resnet": "resnet:ResNet",
-    "svm": "svm:Svm",
-    "knn": "knn:Knn",
-    "rti": "rti:Tomography",
+CLASSIFIERS = {
+    "cnn": "radioshadow.localizers.cnn:DefendedCnn",
+    "be-cnn": "radioshadow.localizers.cnn:PretrainedCnn",
+    "resnet": "radioshadow.localizers.resnet:ResNet",
+    "svm": "radioshadow.localizers.svm:Svm",
+    "knn": "radioshadow.localizers.knn:Knn",
 }
+METHODS = ("consensus", *CLASSIFIERS, "rti")

@@ -1,0 +1,1 @@
+"""The guard: which nodes and links to believe, and why not the others."""

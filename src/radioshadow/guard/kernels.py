@@ -1,0 +1,152 @@
+"""The compiled inner loops of scoring. Everything is float32 and free of NaN."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints
+
+Kernel = TypeVar("Kernel", bound=Callable[..., object])
+
+DEGREES = np.float32(6.0)  # of Student's t: real links stray further than a Gaussian allows
+BELIEVED, REPORTS, LINKS = 0, 1, 2  # how much of a node is thrown out
+
+
+def compiled(function: Kernel) -> Kernel:
+    return cast(Kernel, numba.njit(cache=True, fastmath=True, nogil=True)(function))
+
+
+@compiled
+def _log(value: np.float32) -> np.float32:
+    """The logarithm to within 0.001, from the float's bits. Unlike libm's, it vectorises."""
+    bits = np.float32(value).view(np.int32)
+    rest = np.float32(np.int32(bits & 0x7FFFFF)) * np.float32(2.0**-23)
+    bend = rest * (np.float32(1) - rest) * (np.float32(0.2931) - np.float32(0.1085) * rest)
+    return np.float32(bits) * np.float32(0.6931472 / 2**23) - np.float32(88.02969) + bend
+
+
+@compiled
+def link_fits(
+    residual: Floats,
+    variance: Floats,
+    weight: Floats,
+    floor: Floats,
+    added_mean: Floats,
+    added_variance: Floats,
+) -> Floats:
+    """The log-density `[option, link]` of each reading, never below `floor`, over all channels.
+
+    The first four are `[channel, link]`; each option adds a mean and a variance to them.
+    """
+    options, channels, links = added_mean.shape
+    half = np.float32(0.5)
+    fits = np.zeros((options, links), np.float32)
+    for option in range(options):
+        for channel in range(channels):
+            for link in range(links):
+                error = residual[channel, link] - added_mean[option, channel, link]
+                scale = variance[channel, link] + added_variance[option, channel, link]
+                density = half * DEGREES * _log(scale) - half * (DEGREES + np.float32(1)) * _log(
+                    scale + error * error * (np.float32(1) / DEGREES)
+                )
+                fits[option, link] += weight[channel, link] * max(density, floor[channel, link])
+    return fits
+
+
+@compiled
+def cell_totals(gains: Floats, starts: Ints, entries: Ints) -> Floats:
+    """For each cell, the sum of `gains` at its own run of `entries`."""
+    totals = np.empty(len(starts) - 1, np.float32)
+    for cell in range(len(totals)):
+        total = np.float32(0)
+        for entry in entries[starts[cell] : starts[cell + 1]]:
+            total += gains[entry]
+        totals[cell] = total
+    return totals
+
+
+@compiled
+def node_gains(change: Floats, weight: Floats, nodes: int) -> Floats:
+    """Fit `change[rx, tx] = gain[0, rx] + gain[1, tx]`, paying less and less heed to outliers."""
+    gain = np.zeros((2, nodes), np.float32)
+    for tolerance in (np.float32(30), np.float32(5), np.float32(2)):
+        for side in range(2):
+            pull = np.zeros((2, nodes), np.float32)
+            heed = np.full((2, nodes), 1e-3, np.float32)
+            for channel in range(len(change)):
+                for rx in range(nodes):
+                    row = change[channel, rx * nodes : (rx + 1) * nodes]
+                    row_weight = weight[channel, rx * nodes : (rx + 1) * nodes]
+                    row_pull, row_heed = np.float32(0), np.float32(0)
+                    for tx in range(nodes):
+                        error = row[tx] - gain[0, rx] - gain[1, tx]
+                        share = row_weight[tx] * tolerance / max(abs(error), tolerance)
+                        row_pull += share * error
+                        row_heed += share
+                        pull[1, tx] += share * error
+                        heed[1, tx] += share
+                    pull[0, rx] += row_pull
+                    heed[0, rx] += row_heed
+            for node in range(nodes):
+                gain[side, node] += pull[side, node] / heed[side, node]
+    return gain
+
+
+@compiled
+def peel(fit: Floats, lies: Floats, prices: Floats) -> tuple[float, Ints, Ints, Floats]:
+    """Throw out nodes, most profitable first, while a lie explains their links better than `fit`.
+
+    `fit` is `[link]`, `lies` is `[lie, link]`, and `prices[0 or 1, node]` is the cost of throwing
+    out a node's reports or all its links. Returns the final score, and for each node how much of
+    it was thrown out, under which lie and for what gain before the price.
+    """
+    kinds, nodes = len(lies), prices.shape[1]
+    row = np.zeros((kinds, nodes), np.float32)
+    column = np.zeros((kinds, nodes), np.float32)
+    for lie in range(kinds):
+        for rx in range(nodes):
+            told, true = (
+                lies[lie, rx * nodes : (rx + 1) * nodes],
+                fit[rx * nodes : (rx + 1) * nodes],
+            )
+            total = np.float32(0)
+            for tx in range(nodes):
+                total += told[tx] - true[tx]
+                column[lie, tx] += told[tx] - true[tx]
+            row[lie, rx] = total
+
+    score = 0.0
+    for value in fit:
+        score += value
+    thrown, told_lie = np.zeros(nodes, np.int8), np.zeros(nodes, np.int8)
+    gains = np.zeros(nodes, np.float32)
+    while True:
+        profit, gain, node, kind, extent = np.float32(0), np.float32(0), -1, 0, BELIEVED
+        for candidate in range(nodes):
+            if thrown[candidate] == LINKS:
+                continue
+            paid = prices[0, candidate] if thrown[candidate] == REPORTS else np.float32(0)
+            for lie in range(kinds):
+                reports = row[lie, candidate] if thrown[candidate] == BELIEVED else np.float32(0)
+                links = reports + column[lie, candidate]
+                # Reports go first: what others hear from a node may be their lies, not its own.
+                if reports > prices[0, candidate]:
+                    if reports - prices[0, candidate] > profit:
+                        profit, gain = reports - prices[0, candidate], reports
+                        node, kind, extent = candidate, lie, REPORTS
+                elif links + paid - prices[1, candidate] > profit:
+                    profit, gain = links + paid - prices[1, candidate], links
+                    node, kind, extent = candidate, lie, LINKS
+        if node < 0:
+            return score, thrown, told_lie, gains
+        for lie in range(kinds):
+            for peer in range(nodes):
+                if thrown[node] == BELIEVED:
+                    column[lie, peer] -= lies[lie, node * nodes + peer] - fit[node * nodes + peer]
+                if extent == LINKS:
+                    row[lie, peer] -= lies[lie, peer * nodes + node] - fit[peer * nodes + node]
+        score += profit
+        thrown[node], told_lie[node] = extent, kind
+        gains[node] += gain

@@ -1,0 +1,153 @@
+"""Finding the scene that explains a frame with the fewest lying nodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Mask
+from radioshadow.guard.scoring import JUNK, Explanation, FrameScorer, Scan, Scene, links_left
+
+MOST_PEOPLE = 3
+PERSON_PRICE = 25.0  # what a further person must add to the score...
+PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
+ELBOW_ROOM = 0.55  # metres between two people
+SPOT_BONUS = 3.0  # where the survey went is where people tend to be
+
+
+@dataclass(frozen=True)
+class Outcome:
+    empty: Explanation
+    """The best explanation with nobody there."""
+    occupied: Explanation
+    """The best one with somebody."""
+    gains: tuple[Floats, ...]
+    """For each of those people, how well each place fits them, given the others."""
+    singles: tuple[Explanation, ...]
+    """Every explanation with one person that was tried."""
+
+
+class Search:
+    def __init__(self, scorer: FrameScorer) -> None:
+        self.scorer, self.links = scorer, scorer.links
+        self._tried: dict[Scene, Explanation] = {}
+        self._scans: dict[tuple[Scene, int], Scan] = {}
+        self._everything: Mask = np.ones(scorer.change.shape[1], bool)
+
+    def run(self) -> Outcome:
+        for baseline in range(len(self.links.baselines)):
+            self.explain(Scene((), self.links.spaces[0], baseline))
+        empty = self._best(0)
+        for space in self.links.spaces:
+            scan = self.scan(Scene((), space, empty.scene.baseline), empty.noise)
+            self._try_best_place(scan, empty.scene.baseline, self._everything)
+            if empty.liars:
+                self._try_best_place(scan, empty.scene.baseline, empty.believed)
+        occupied, gains = self._settle(self._best(1))
+
+        leader = max(self._best(0), occupied, key=_score)
+        if leader.liars or (leader.noise > 1 and self.links.spot_count):
+            self._allow_for_copies(leader)
+            occupied, gains = self._settle(self._best(1))
+        empty = self._best(0)
+        singles = tuple(tried for tried in self._tried.values() if len(tried.scene.places) == 1)
+
+        while len(occupied.scene.places) < MOST_PEOPLE and occupied.score > empty.score:
+            each = (occupied.score - empty.score) / len(occupied.scene.places)
+            crowd = self._add_person(occupied, max(PERSON_PRICE, PERSON_SHARE * each))
+            if crowd is None:
+                break
+            occupied, gains = crowd
+        return Outcome(empty, occupied, gains, singles)
+
+    def explain(self, scene: Scene) -> Explanation:
+        if scene not in self._tried:
+            self._tried[scene] = self.scorer.explain(scene)
+        return self._tried[scene]
+
+    def scan(self, scene: Scene, noise: int) -> Scan:
+        if (scene, noise) not in self._scans:
+            self._scans[scene, noise] = self.scorer.scan(scene, noise)
+        return self._scans[scene, noise]
+
+    def _best(self, people: int) -> Explanation:
+        return max((e for e in self._tried.values() if len(e.scene.places) == people), key=_score)
+
+    def _try_best_place(self, scan: Scan, baseline: int, believed: Mask) -> None:
+        """Explain the place that fits some links best: a spot if there is a survey."""
+        if self.links.spot_count:
+            totals = scan.spot_totals(believed)
+            baseline, place = divmod(int(totals.argmax()), self.links.spot_count)
+        else:
+            place = int(scan.cell_gains(believed).argmax())
+        self.explain(Scene((place,), scan.space, baseline))
+
+    def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
+        gains = self.scan(others, noise).gains(believed)
+        gains[: self.links.spot_count] += SPOT_BONUS
+        for place in others.places:
+            gains[self.links.distances_from(self.links.places[place]) < ELBOW_ROOM] = gains.min()
+        return gains
+
+    def _settle(self, start: Explanation) -> tuple[Explanation, tuple[Floats, ...]]:
+        """Move each person to their best place, given the others, until none wants to move."""
+        best = start
+        for moves_left in range(2 * len(start.scene.places), -1, -1):
+            maps = []
+            for place in best.scene.places:
+                others = best.scene.without(place)
+                maps.append(self._gains(others, best.noise, best.believed))
+                target = int(maps[-1].argmax())
+                if moves_left and target != place:
+                    moved = self.explain(others.with_people(*sorted((*others.places, target))))
+                    if moved.score > best.score:
+                        best = moved
+                        break
+            else:
+                break
+        return best, tuple(maps)
+
+    def _allow_for_copies(self, leader: Explanation) -> None:
+        """Let nodes lie by copying a rival scene, and weigh the leading scenes again.
+
+        Colluding nodes fit their false scene as well as honest ones fit the true one. Once either
+        side may be called a copy of the other, what decides is how many nodes each must blame.
+        """
+        scan = self.scan(leader.scene.with_people(), leader.noise)
+        if leader.liars:
+            self._try_best_place(scan, leader.scene.baseline, ~leader.believed)
+        if leader.scene.places:
+            misfit = leader.fit < self.scorer.lies[1]
+            self._try_best_place(scan, leader.scene.baseline, misfit)
+        leading: list[Explanation] = []
+        for tried in sorted(self._tried.values(), key=_score, reverse=True):
+            if tried.scene.places and len(leading) < 3 and not self._repeats(tried, leading):
+                leading.append(tried)
+        rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
+        self.scorer.lies = np.array([*self.scorer.lies, *(rival.fit for rival in rivals)])
+        self._tried = {rival.scene: self.scorer.explain(rival.scene) for rival in rivals}
+
+    def _repeats(self, candidate: Explanation, others: list[Explanation]) -> bool:
+        here = self.links.places[candidate.scene.places[0]]
+        return any(
+            np.hypot(*(self.links.places[other.scene.places[0]] - here)) < ELBOW_ROOM
+            for other in others
+        )
+
+    def _add_person(
+        self, current: Explanation, price: float
+    ) -> tuple[Explanation, tuple[Floats, ...]] | None:
+        # Nodes thrown out for a plausible story may just be seeing the next person.
+        believed = links_left(current.thrown * (current.lies == JUNK))
+        gains = self._gains(current.scene, current.noise, believed)
+        place = int(gains.argmax())
+        if gains[place] < price / 2:
+            return None
+        crowd = self.explain(current.scene.with_people(*sorted((*current.scene.places, place))))
+        if crowd.score < current.score + price / 4:
+            return None
+        crowd, maps = self._settle(crowd)
+        return (crowd, maps) if crowd.score > current.score + price else None
+
+
+def _score(explanation: Explanation) -> float:
+    return explanation.score

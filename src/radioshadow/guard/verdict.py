@@ -1,0 +1,119 @@
+"""What one frame says, judged alone: who is there, whom to believe, and how surely."""
+
+from functools import cached_property
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Mask
+from radioshadow.guard import certificate
+from radioshadow.guard.scoring import JUNK, NOISE_LADDER, FrameScorer, Scan, Scene, noise_variances
+from radioshadow.guard.search import Search
+from radioshadow.links import body
+from radioshadow.links.model import LinkModel, flatten
+
+NEAR = 0.75  # metres; a place further than this from the answer is a rival
+SPOT_PRICE, CELL_PRICE = 1.5, 8.0  # the score that a person must gain over the empty area
+WATCHED_LEAD = 6.0  # a healthy mesh watches a place if it would rule it out by this much
+RULED_OUT_LEAD = 1.0
+BLIND_SHARE = 0.05  # of the watched places may be in doubt while the area is called empty
+MOST_STORYTELLERS = 0.25  # of the nodes may tell of a person while the area is called empty
+OUTLIER_SIGMAS, SMALLEST_OUTLIER_DB = 4.5, 6.0
+
+
+class Judge:
+    """Turns a background-eliminated frame into a `Verdict`."""
+
+    def __init__(self, links: LinkModel) -> None:
+        self.links = links
+        self.noises = noise_variances(links)
+        nodes = len(links.nodes)
+        # A node of a small mesh has few links on which to show that it lies.
+        self.prices = np.outer([0.75, 1.0], np.full(nodes, min(6 + nodes / 4, 13))).astype(
+            np.float32
+        )
+        # Unless a survey says otherwise, count on a body being seen only close to a link.
+        self.watch_space = (
+            links.spaces[0] if links.spot_count else body.SURROUNDINGS.index(body.CLOSE)
+        )
+        quiet = np.where(links.calibrated, np.float32(0), np.float32(np.nan))
+        scorer = FrameScorer(links, self.noises, quiet, self.prices)
+        healthy = scorer.scan(Scene((), self.watch_space, 0), noise=0)
+        self.watched: Mask = healthy.gains(np.ones(nodes * nodes, bool)) < -WATCHED_LEAD
+
+    def examine(self, change: Floats, price_factors: Floats | float = 1.0) -> "Verdict":
+        """`price_factors` scale what it costs to disbelieve each node."""
+        prices = (self.prices * price_factors).astype(np.float32)
+        return Verdict(self, FrameScorer(self.links, self.noises, flatten(change), prices))
+
+
+class Verdict:
+    def __init__(self, judge: Judge, scorer: FrameScorer) -> None:
+        self._judge, self.scorer, self.links = judge, scorer, judge.links
+        self._search = Search(scorer)
+        self.outcome = outcome = self._search.run()
+        surveyed = outcome.occupied.scene.places[0] < self.links.spot_count
+        lead = outcome.occupied.score - outcome.empty.score
+        self.presence: float = lead - (SPOT_PRICE if surveyed else CELL_PRICE)
+        """Above zero, the frame is better explained with somebody there."""
+        self.best = outcome.occupied if self.presence > 0 else outcome.empty
+        shape = (len(scorer.change), len(self.links.nodes), len(self.links.nodes))
+        residual, variance = scorer.expect(self.best.scene)
+        self.residual: Floats = np.where(scorer.present, residual, np.float32(np.nan)).reshape(
+            shape
+        )
+        """What the best scene leaves unexplained `[channel, rx, tx]`, in dB."""
+        self._variance = (variance + scorer.noises[self.best.noise]).reshape(shape)
+
+    @property
+    def noise_db(self) -> float:
+        return NOISE_LADDER[self.best.noise][0]
+
+    @cached_property
+    def falsified(self) -> Mask:
+        """Readings far from the scene while their other direction fits it: radio is reciprocal."""
+        squares = self.residual**2
+        wild = squares > np.maximum(OUTLIER_SIGMAS**2 * self._variance, SMALLEST_OUTLIER_DB**2)
+        falsified: Mask = wild & (9 * squares.swapaxes(1, 2) < squares)
+        return falsified
+
+    @cached_property
+    def believed(self) -> Mask:
+        nodes = len(self.links.nodes)
+        believed: Mask = self.best.believed.reshape(nodes, nodes) & ~self.falsified
+        return believed & self.scorer.present.reshape(believed.shape)
+
+    @cached_property
+    def covered(self) -> bool:
+        """Whether the believed links rule out a person on nearly all the floor that is watched."""
+        gains = self._empty_scan.gains(self.outcome.empty.believed)[self._judge.watched]
+        return bool(len(gains) and np.mean(gains > -RULED_OUT_LEAD) <= BLIND_SHARE)
+
+    @property
+    def clear(self) -> bool:
+        """Whether the frame is enough to say that nobody is there."""
+        empty = self.outcome.empty
+        storytellers = np.count_nonzero(empty.thrown * (empty.lies != JUNK))
+        few = storytellers <= MOST_STORYTELLERS * len(empty.thrown)
+        return self.presence <= 0 and few and self.covered
+
+    def tolerates(self, position: Floats | None) -> int:
+        """The certificate of "one person at `position`", or of "empty" for None."""
+        places, outcome = self.best.scene.places, self.outcome
+        if position is None:
+            if places:
+                return 0
+            return certificate.tolerance(self.best.fit, [], self._empty_scan, self._judge.watched)
+        distances = self.links.distances_from(position)
+        if len(places) != 1 or distances[places[0]] > NEAR / 2:
+            return 0
+        nobody = self.best.scene.with_people()
+        scan = self._search.scan(nobody, self.best.noise)
+        empties = [scan.bands[-1], outcome.empty.fit]
+        return certificate.tolerance(self.best.fit, empties, scan, distances > NEAR)
+
+    @property
+    def _empty_scan(self) -> Scan:
+        empty = self.outcome.empty
+        return self._search.scan(
+            Scene((), self._judge.watch_space, empty.scene.baseline), empty.noise
+        )

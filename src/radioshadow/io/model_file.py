@@ -1,0 +1,140 @@
+"""The model file: a zip of a JSON header and plain NumPy arrays. Nothing in it is pickled."""
+
+import pkgutil
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from radioshadow.arrays import Arrays
+from radioshadow.background import Background
+from radioshadow.errors import InputError
+from radioshadow.io.atomic import replacing
+from radioshadow.links import body
+from radioshadow.links.fingerprints import Fingerprints
+from radioshadow.localizers import CLASSIFIERS, METHODS
+from radioshadow.model import Model
+from radioshadow.site import Site
+
+VERSION = 1
+LARGEST_UNPACKED = 2 * 2**30
+HEADER = "header.json"
+
+
+class Stamp(BaseModel):
+    format: Literal["radioshadow-model"]
+    version: int
+
+
+class Header(Stamp):
+    site: Site
+    channels: tuple[str, ...] = Field(min_length=1)
+    period: float = Field(gt=0, allow_inf_nan=False)
+    method: str
+    notes: tuple[str, ...]
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write a model; a crash leaves the file that was there before."""
+    described = {
+        name: getattr(model, name) for name in Header.model_fields.keys() - Stamp.model_fields
+    }
+    header = Header(format="radioshadow-model", version=VERSION, **described)
+    groups: dict[str, Arrays] = {
+        "background": vars(model.background),
+        "fingerprints": vars(model.fingerprints),
+        "classes": {"spots": model.spots},
+        "classifier": model.classifier.to_arrays() if model.classifier else {},
+    }
+    with replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(HEADER), header.model_dump_json(indent=1))
+        for group, arrays in groups.items():
+            for name, array in arrays.items():
+                with archive.open(f"{group}/{name}.npy", "w") as member:
+                    np.save(member, array, allow_pickle=False)
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            LookupError,
+            MemoryError,
+            OSError,
+            RuntimeError,
+            TypeError,
+            ValueError,
+        ) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{path}: damaged, or not a radioshadow model ({cause})") from None
+
+
+def _read(archive: zipfile.ZipFile) -> Model:
+    if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
+        raise InputError(f"it unpacks to more than the limit of {LARGEST_UNPACKED >> 30} GiB")
+    text = archive.read(HEADER)
+    if (version := Stamp.model_validate_json(text).version) != VERSION:
+        raise InputError(f"its format is version {version} and this radioshadow reads {VERSION}")
+    header = Header.model_validate_json(text)
+    if header.method not in METHODS:
+        raise InputError(f"its method {header.method!r} is not one that this radioshadow has")
+
+    def group(name: str) -> Arrays:
+        return {
+            member.removeprefix(f"{name}/").removesuffix(".npy"): np.lib.format.read_array(
+                archive.open(member), allow_pickle=False
+            )
+            for member in archive.namelist()
+            if member.startswith(f"{name}/")
+        }
+
+    classifier = None
+    if header.method in CLASSIFIERS:
+        classifier = pkgutil.resolve_name(CLASSIFIERS[header.method]).from_arrays(
+            group("classifier")
+        )
+    model = Model(
+        header.site,
+        header.channels,
+        header.period,
+        header.method,
+        Background(**group("background")),
+        Fingerprints(**group("fingerprints")),
+        group("classes")["spots"],
+        classifier,
+        header.notes,
+    )
+    _check_arrays(model)
+    return model
+
+
+def _check_arrays(model: Model) -> None:
+    """The compiled kernels trust these shapes."""
+    frame = (len(model.channels), len(model.site.nodes), len(model.site.nodes))
+    prints, spots = model.fingerprints, len(model.fingerprints.spots)
+    finite = [
+        (model.background.spread, frame),
+        (prints.spots, (spots, 2)),
+        (prints.mean, (spots, *frame)),
+        (prints.variance, (spots, *frame)),
+        (prints.baselines, (max(len(prints.baselines), 1), *frame)),
+        (prints.spaces, (max(len(prints.spaces), 1),)),
+        (model.spots, (len(model.spots), 2)),
+    ]
+    if (
+        model.background.mean.shape != frame
+        or any(array.shape != shape or not np.isfinite(array).all() for array, shape in finite)
+        or not set(prints.spaces.tolist()) <= set(range(len(body.SURROUNDINGS)))
+    ):
+        raise ValueError("its arrays do not fit its site")

@@ -1,0 +1,90 @@
+"""The link model that the guard and the localizers share."""
+
+from functools import cached_property
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints
+from radioshadow.background import Background
+from radioshadow.grid import Grid
+from radioshadow.links import body
+from radioshadow.links.fingerprints import Fingerprints
+
+
+class LinkModel:
+    """What a person does to each link at each place.
+
+    Places are the surveyed spots, which have fingerprints, then the grid's cells, which have the
+    physical model. Link tables here are float32 `[..., channel, link]`, link = rx * nodes + tx.
+    """
+
+    def __init__(self, nodes: Floats, background: Background, fingerprints: Fingerprints) -> None:
+        self.nodes = nodes
+        self.grid = Grid.around(np.vstack([nodes, fingerprints.spots]))
+        self.places: Floats = np.vstack([fingerprints.spots, self.grid.centres])
+        self.spot_count = len(fingerprints.spots)
+        self.spaces: list[int] = fingerprints.spaces.tolist()
+
+        self.calibrated = np.isfinite(flatten(background.mean))
+        self.quiet_variance = flatten(background.spread**2)
+        self.baselines = flatten(fingerprints.baselines)
+        self.spot_mean = flatten(fingerprints.mean)
+        self.spot_variance = flatten(fingerprints.variance)
+
+        fade = body.fade_levels(nodes, background.mean)
+        self.sensitivity = flatten(body.sensitivity(fade))
+        effects = np.array([body.body_effect(space, nodes, fade) for space in body.SURROUNDINGS])
+        self.band_mean, self.band_variance = flatten(effects[:, 0]), flatten(effects[:, 1])
+        self._entries = np.arange(self.calibrated.size).reshape(self.calibrated.shape)
+        self._reaches: dict[int, tuple[Ints, Ints]] = {}
+
+    @cached_property
+    def bands(self) -> Ints:
+        """The detour band `[place, link]`."""
+        return np.array([body.bands(self.nodes, place).ravel() for place in self.places])
+
+    @cached_property
+    def place_cells(self) -> Ints:
+        return self.grid.cells_of(self.places)
+
+    def reach(self, space: int) -> tuple[Ints, Ints]:
+        """For each cell, the node pairs that a body there disturbs.
+
+        Cell `c` has `entries[starts[c]:starts[c + 1]]`, each an index into `[band, link]`.
+        """
+        if space not in self._reaches:
+            bands = self.bands[self.spot_count :]
+            felt = self.band_variance[space].any(axis=(1, 2))
+            one_direction = np.tri(len(self.nodes), k=-1, dtype=bool).ravel()
+            near = felt[bands] & one_direction
+            entries = bands[near].astype(np.uint32) * bands.shape[1] + np.nonzero(near)[1]
+            starts = np.r_[0, np.cumsum(near.sum(axis=1))]
+            self._reaches[space] = starts.astype(np.uint32), entries.astype(np.uint32)
+        return self._reaches[space]
+
+    def distances_from(self, point: Floats) -> Floats:
+        distances: Floats = np.hypot(self.places[:, 0] - point[0], self.places[:, 1] - point[1])
+        return distances
+
+    def effect(self, place: int, space: int) -> tuple[Floats, Floats]:
+        """The mean and variance that a person at `place` adds to each link."""
+        if place < self.spot_count:
+            return self.spot_mean[place], self.spot_variance[place]
+        return self.body_effect(place, space)
+
+    def body_effect(self, place: int, space: int) -> tuple[Floats, Floats]:
+        """The same by the physical model alone."""
+        entries = self.bands[place].astype(np.intp) * self._entries.size + self._entries
+        return self.band_mean[space].take(entries), self.band_variance[space].take(entries)
+
+    def nearest_place(self, point: Floats) -> int:
+        """The surveyed spot at `point` if there is one, or else the cell."""
+        distances = self.distances_from(point)
+        distances[: self.spot_count] -= self.grid.spacing
+        return int(distances.argmin())
+
+
+def flatten(table: Floats) -> Floats:
+    """`[..., rx, tx]` to contiguous float32 `[..., link]`."""
+    shape = (*table.shape[:-2], table.shape[-1] ** 2)
+    return np.ascontiguousarray(table, np.float32).reshape(shape)

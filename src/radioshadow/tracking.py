@@ -1,0 +1,157 @@
+"""Following people from frame to frame: a Bayes filter on the floor, and presence."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+
+import numpy as np
+
+from radioshadow.arrays import Floats
+from radioshadow.fix import State
+from radioshadow.links.model import LinkModel
+
+NEIGHBOURHOOD = 0.75  # metres around the likeliest place that count towards the position
+LEAST_CONFIDENCE = 0.4  # of a lone frame's probability must lie in that neighbourhood
+SMALLEST_RADIUS = 0.3
+PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
+JUMP = 1e-4  # the chance of being anywhere at all, so that a lost person is found again
+
+SURE_PRESENCE = 12.0
+COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
+CONFIRM_FRAMES = 3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    position: Floats
+    radius: float
+    confidence: float
+    belief: Floats
+    """The probability of each place."""
+
+
+def estimate(links: LinkModel, log_likelihood: Floats, prior: Floats | float = 1.0) -> Estimate:
+    belief = np.exp(log_likelihood - log_likelihood.max()) * prior
+    belief /= belief.sum()
+    distances = links.distances_from(links.places[belief.argmax()])
+    near = belief * (distances <= NEIGHBOURHOOD)
+    confidence = float(near.sum())
+    position = near @ links.places / confidence
+    radius = float(np.sqrt(3 * belief @ distances**2 + SMALLEST_RADIUS**2))
+    return Estimate(position, radius, confidence, belief)
+
+
+def judge_alone(
+    links: LinkModel, presence: float, clear: bool, maps: tuple[Floats, ...]
+) -> tuple[State, list[Estimate]]:
+    """The answer from one frame, with no memory."""
+    if presence <= 0:
+        return ("empty" if clear else "unknown"), []
+    people = [estimate(links, evidence) for evidence in maps]
+    if max(person.confidence for person in people) < LEAST_CONFIDENCE:
+        return "unknown", []
+    return "occupied", people
+
+
+@dataclass
+class Track:
+    estimate: Estimate
+    hits: int
+    """Rises with each frame that shows this person and falls with each that does not."""
+    confirmed: bool
+
+
+class Tracker:
+    def __init__(self, links: LinkModel, period: float) -> None:
+        self._links = links
+        self._coast = max(COAST_SECONDS, COAST_FRAMES * period)
+        self._state: State = "unknown"
+        self._tracks: list[Track] = []
+        self._unsupported = 0.0  # seconds since a frame last bore out the state
+        self._rising = self._clear_frames = 0.0
+        self._blur = lru_cache(maxsize=64)(self._blur_matrices)
+
+    def update(
+        self, presence: float, clear: bool, blind: bool, maps: tuple[Floats, ...], seconds: float
+    ) -> tuple[State, list[Estimate]]:
+        self._update_state(presence, clear, blind, seconds)
+        if self._state != "occupied":
+            self._tracks = []
+        elif presence > 0 and not blind:
+            self._follow(maps, seconds)
+        else:
+            self._tracks = [
+                Track(self._coasted(track.estimate, seconds), track.hits, track.confirmed)
+                for track in self._tracks
+            ]
+        return self._state, [track.estimate for track in self._tracks if track.confirmed]
+
+    def _update_state(self, presence: float, clear: bool, blind: bool, seconds: float) -> None:
+        """Entering a state takes more evidence than staying in it."""
+        seen = presence > 0 and not blind
+        # Strong frames add up; weak ones, which a moved chair also gives, do not.
+        self._rising = max(self._rising + presence - SURE_PRESENCE, 0) if seen else 0
+        self._clear_frames = self._clear_frames + 1 if clear else 0
+        fresh = self._state == "unknown"
+        if seen and (self._state == "occupied" or self._rising > (0 if fresh else SURE_PRESENCE)):
+            self._state, self._unsupported, self._rising = "occupied", 0.0, 0.0
+        elif clear and (self._state != "occupied" or self._clear_frames >= CONFIRM_FRAMES):
+            self._state, self._unsupported = "empty", 0.0
+        else:
+            self._unsupported += seconds
+            if self._unsupported > self._coast or (blind and self._state == "empty"):
+                self._state = "unknown"
+
+    def _follow(self, maps: tuple[Floats, ...], seconds: float) -> None:
+        priors = [self._predict(track.estimate.belief, seconds) for track in self._tracks]
+        tracks = []
+        pairs = _pair_up(priors, maps)
+        for index, track in enumerate(self._tracks):
+            if index in pairs:
+                found = estimate(self._links, maps[pairs[index]], priors[index])
+                hits = min(track.hits + 1, CONFIRM_FRAMES + 1)
+                tracks.append(Track(found, hits, track.confirmed or hits >= CONFIRM_FRAMES))
+            elif track.hits > 1 and track.confirmed:
+                tracks.append(Track(self._coasted(track.estimate, seconds), track.hits - 1, True))
+        first = not self._tracks
+        for index, evidence in enumerate(maps):
+            if index not in pairs.values():
+                tracks.append(Track(estimate(self._links, evidence), 1, first))
+        if not any(track.confirmed for track in tracks):
+            tracks[0].confirmed = True
+        self._tracks = tracks
+
+    def _coasted(self, last: Estimate, seconds: float) -> Estimate:
+        prior = self._predict(last.belief, seconds)
+        radius = last.radius + PACES[0][1] * min(seconds, self._coast)
+        return Estimate(last.position, radius, last.confidence, prior / prior.sum())
+
+    def _predict(self, belief: Floats, seconds: float) -> Floats:
+        grid, cells = self._links.grid, self._links.place_cells
+        floor = np.bincount(cells, belief, len(grid.centres)).reshape(grid.shape)
+        down, across = self._blur(round(min(seconds, 30.0), 1))
+        prior: Floats = (down @ floor @ across).sum(axis=0).ravel()[cells] + JUMP / len(cells)
+        return prior
+
+    def _blur_matrices(self, seconds: float) -> tuple[Floats, Floats]:
+        """For each pace, where a person may get to along each axis of the floor."""
+        grid = self._links.grid
+        shares, speeds = np.array(PACES).T[:, :, None, None]
+        reach = np.hypot(speeds * seconds, grid.spacing / 2)
+        down, across = (
+            np.exp(-0.5 * ((axis[:, None] - axis) / reach) ** 2) * grid.spacing / (2.5 * reach)
+            for axis in (grid.ys, grid.xs)
+        )
+        return shares * down, across
+
+
+def _pair_up(priors: list[Floats], maps: tuple[Floats, ...]) -> dict[int, int]:
+    """Which map continues which track; three at most of each, so try every way."""
+    if len(priors) == len(maps) == 1:
+        return {0: 0}
+    fit = [[np.log(prior @ np.exp(m - m.max())) for m in maps] for prior in priors]
+    ways = [
+        {track: found for track, found in enumerate(order[: len(priors)]) if found < len(maps)}
+        for order in permutations(range(max(len(priors), len(maps))))
+    ]
+    return max(ways, key=lambda way: sum(fit[track][found] for track, found in way.items()))

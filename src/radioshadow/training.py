@@ -1,0 +1,173 @@
+"""From labelled recordings to a model."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints
+from radioshadow.background import Background, measure_background
+from radioshadow.errors import InputError
+from radioshadow.frames import Recording
+from radioshadow.labels import Labels
+from radioshadow.links.fingerprints import learn_fingerprints, no_fingerprints
+from radioshadow.links.intruders import find_intruders
+from radioshadow.localizers import CLASSIFIERS, DEFAULT_METHOD, METHODS
+from radioshadow.localizers.classifier import Settings
+from radioshadow.model import Model
+from radioshadow.progress import Progress, silent
+from radioshadow.site import Site
+from radioshadow.survey import Survey
+
+FEWEST_EMPTY_FRAMES = 3
+SPOT_SPACING = 0.25  # metres between the spots along a walked leg
+MOST_SPOTS = 400
+IMAGINED_SPACING, IMAGINED_FRAMES = 0.5, 12
+DEFAULT_SETTINGS = Settings()
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The labelled frames of all recordings."""
+
+    background: Background
+    change: Floats
+    positions: Floats
+    """`[frame, 2]` in metres, NaN where the area was empty."""
+    notes: tuple[str, ...]
+
+    @property
+    def occupied(self) -> Ints:
+        return np.flatnonzero(np.isfinite(self.positions[:, 0]))
+
+
+def train(
+    site: Site,
+    recordings: Sequence[Recording],
+    labels: Labels,
+    method: str = DEFAULT_METHOD,
+    settings: Settings = DEFAULT_SETTINGS,
+    progress: Progress = silent,
+) -> Model:
+    """Learn a site. Labels that hold only empty spans give a survey-free model."""
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    examples = _gather(site, recordings, labels)
+    background, occupied = examples.background, examples.occupied
+    spots = _choose_spots(examples.positions[occupied])
+    fingerprints = no_fingerprints(background)
+    if len(spots):
+        change, positions = examples.change[occupied], examples.positions[occupied]
+        fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)
+    period = max(recordings, key=len).period
+    channels = recordings[0].channels
+    model = Model(
+        site, channels, period, method, background, fingerprints, spots, notes=examples.notes
+    )
+    if method not in CLASSIFIERS:
+        return model
+    survey = _survey(examples if len(spots) else _imagine_survey(model, examples, settings.seed))
+    classifier = pkgutil.resolve_name(CLASSIFIERS[method]).fit(survey, settings, progress)
+    return replace(model, spots=survey.spots, classifier=classifier)
+
+
+def collect_survey(site: Site, recordings: Sequence[Recording], labels: Labels) -> Survey:
+    """The labelled frames as a classifier sees them."""
+    return _survey(_gather(site, recordings, labels))
+
+
+def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Examples:
+    if not recordings:
+        raise InputError("there is no recording to train on")
+    if any(recording.channels != recordings[0].channels for recording in recordings):
+        raise InputError("the recordings do not all have the same channels")
+    times = np.concatenate([recording.times for recording in recordings])
+    labelled, positions = labels.at(times)
+    if not labelled.any():
+        raise InputError(_no_match(labels, times))
+    rss = np.concatenate([r.rss[labels.at(r.times)[0]] for r in recordings], dtype=np.float32)
+    times, positions = times[labelled], positions[labelled]
+
+    keep = np.isfinite(rss).any(axis=(1, 2, 3))
+    empty = np.flatnonzero(keep & np.isnan(positions[:, 0]))
+    if len(empty) < FEWEST_EMPTY_FRAMES:
+        raise InputError(
+            f"the labels mark {len(empty)} frames as empty and the background needs at least "
+            f"{FEWEST_EMPTY_FRAMES}: add a row with blank x and y for a time when nobody was there"
+        )
+    empty = empty[np.argsort(times[empty], kind="stable")]
+    notes = []
+    for visit in find_intruders(rss[empty]):
+        keep[empty[visit]] = False
+        start, end = times[empty[visit]][[0, -1]]
+        notes.append(
+            f"someone seems to be there from {start:.1f} s to {end:.1f} s, which is labelled "
+            "empty; those frames were left out"
+        )
+    background = measure_background(rss[empty[keep[empty]]])
+    heard = np.isfinite(background.mean).any(axis=0)
+    for node in np.flatnonzero(~heard.any(axis=0) & ~heard.any(axis=1)):
+        notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
+    notes += _unmatched(labels, times)
+    return Examples(background, rss[keep] - background.mean, positions[keep], tuple(notes))
+
+
+def _no_match(labels: Labels, times: Floats) -> str:
+    if not labels.spans or not len(times):
+        return f"the labels match no frame: there are no {'frames' if labels.spans else 'labels'}"
+    start, end = min(s.start for s in labels.spans), max(s.end for s in labels.spans)
+    return (
+        f"the labels match no frame: they run from {start:.1f} to {end:.1f} s, and the frames "
+        f"from {times.min():.1f} to {times.max():.1f} s"
+    )
+
+
+def _unmatched(labels: Labels, times: Floats) -> list[str]:
+    idle = [s for s in labels.spans if not ((times >= s.start) & (times <= s.end)).any()]
+    if not idle:
+        return []
+    return [f"{len(idle)} of the labels match no frame; the first starts at {idle[0].start:.1f} s"]
+
+
+def _choose_spots(positions: Floats) -> Floats:
+    """Every place where someone stood, then evenly spaced places along what they walked."""
+    places, frames = np.unique(positions.round(6), axis=0, return_counts=True)
+    places = places[np.argsort(-frames, kind="stable")]
+    spacing = SPOT_SPACING
+    while True:
+        spots, left = [], places
+        while len(left) and len(spots) <= MOST_SPOTS:
+            spots.append(left[0])
+            left = left[np.linalg.norm(left - left[0], axis=1) >= spacing]
+        if len(spots) <= MOST_SPOTS:
+            return np.array(spots).reshape(-1, 2)
+        spacing *= 1.3
+
+
+def _survey(examples: Examples) -> Survey:
+    positions = examples.positions[examples.occupied]
+    spots = _choose_spots(positions)
+    classes = np.full(len(examples.change), len(spots))
+    if len(spots):
+        classes[examples.occupied] = np.linalg.norm(positions[:, None] - spots, axis=-1).argmin(
+            axis=1
+        )
+    return Survey(examples.change, examples.background.mean, spots, classes)
+
+
+def _imagine_survey(model: Model, empty: Examples, seed: int) -> Examples:
+    """Frames drawn from the physical model, for a classifier that has no survey to learn from."""
+    rng, links = np.random.default_rng(seed), model.links
+    stride = max(round(IMAGINED_SPACING / links.grid.spacing), 2, max(links.grid.shape) // 14)
+    cells = np.arange(len(links.places)).reshape(links.grid.shape)
+    places = np.repeat(cells[stride // 2 :: stride, stride // 2 :: stride], IMAGINED_FRAMES)
+    change = empty.change[rng.integers(len(empty.change), size=len(places))]
+    for frame, place in zip(change, places, strict=True):
+        mean, variance = (
+            t.reshape(frame.shape) for t in links.effect(place, rng.choice(links.spaces))
+        )
+        draw = np.triu(rng.standard_normal(frame.shape))
+        frame += mean + np.sqrt(variance + rng.uniform(0, 2)) * (draw + draw.swapaxes(1, 2))
+    positions = np.vstack([empty.positions, links.places[places]])
+    return replace(empty, change=np.concatenate([empty.change, change]), positions=positions)
