@@ -1,14 +1,16 @@
 """How good a run of fixes was, against the truth."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import compress
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.errors import InputError
 from radioshadow.fix import Fix
 from radioshadow.labels import Labels
+from radioshadow.progress import Progress, silent
 from radioshadow.site import Site
 
 HALF_CELL = 0.4572
@@ -112,19 +114,24 @@ def compare(fixes: Iterable[Fix], truth: Floats, site: Site) -> Outcomes:
     return Outcomes(truth, found, people, unknown, tolerates, suspect)
 
 
-def compare_with_labels(fixes: Iterable[Fix], labels: Labels, site: Site) -> Outcomes:
+def compare_with_labels(
+    fixes: Iterable[Fix], labels: Labels, site: Site, progress: Progress = silent
+) -> Outcomes:
     """Like `compare`, for the fixes whose times the labels cover."""
-    fixes = list(fixes)
-    labelled, truth = labelled_truth(np.array([fix.time for fix in fixes]), labels)
-    return compare((fixes[i] for i in np.flatnonzero(labelled)), truth, site)
+    first = min((span.start for span in labels.spans), default=0.0)
+    seconds = math.ceil(max((span.end for span in labels.spans), default=0.0) - first)
+    kept = []
+    for fix in fixes:
+        kept.append(fix)
+        progress("Evaluating", max(int(fix.time - first), 0), seconds)
+    labelled, truth = labelled_truth(np.array([fix.time for fix in kept]), labels)
+    return compare(compress(kept, labelled), truth, site)
 
 
 def labelled_truth(times: Floats, labels: Labels) -> tuple[Mask, Floats]:
     """Which times the labels cover, and the truth at those."""
+    labels.check_against(times)
     labelled, positions = labels.at(times)
-    if not labelled.any():
-        runs = f"runs from {times.min():g} to {times.max():g} s" if len(times) else "is empty"
-        raise InputError(f"the labels match no frame of the recording, which {runs}")
     return labelled, positions[labelled]
 
 
@@ -148,6 +155,12 @@ def score(outcomes: Outcomes) -> Scores:
         accusing=mean(outcomes.suspect.any(axis=1)),
         median_tolerates=median(outcomes.tolerates[outcomes.tolerates >= 0]),
     )
+
+
+def accused(outcomes: Outcomes, site: Site) -> dict[str, float]:
+    """Each node that was ever in `suspect`, with the share of frames in which it was."""
+    shares = zip(site.ids, outcomes.suspect.mean(axis=0).tolist(), strict=True)
+    return {node: share for node, share in shares if share}
 
 
 def naming(outcomes: Outcomes, liars: Mask) -> tuple[float | None, float | None]:

@@ -67,11 +67,9 @@ def styled_figure(width: float, height: float) -> Iterator[Figure]:
 
 
 def check_destination(path: Path, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> None:
-    """Refuse a path that cannot be saved to, before any long work is spent on its content."""
+    """Refuse a name of the wrong kind, before any long work is spent on its content."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist")
 
 
 def save_figure(figure: Figure, path: Path) -> None:

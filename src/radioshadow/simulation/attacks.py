@@ -19,6 +19,7 @@ WEAKEST_DBM, STRONGEST_DBM = -120, 0
 ELSEWHERE = 0.75
 """A place further than this many metres from the person is another place."""
 SAME_PLACE = 0.25
+DELAY = 95.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Knowledge:
     @cached_property
     def empty_frames(self) -> Floats:
         if self.frames is None or self.places is None or not np.isnan(self.places).any():
-            raise InputError("this attack needs frames of the empty area, and there are none")
+            raise InputError("the attack needs frames of the empty area: see --labels, --empty")
         return np.asarray(self.frames[np.isnan(self.places[:, 0])])
 
     @cached_property
@@ -48,7 +49,9 @@ class Knowledge:
         if where is not None:
             usable &= ~(np.hypot(*(places - where).T) <= ELSEWHERE)
         if not usable.any():
-            raise InputError("this attack needs frames of a person elsewhere, and there are none")
+            raise InputError(
+                "the attack needs frames of a person elsewhere: see --labels, --elsewhere"
+            )
         return np.asarray(places[rng.choice(np.flatnonzero(usable))])
 
     def frame_at(self, place: Floats, rng: np.random.Generator) -> Floats:
@@ -78,7 +81,7 @@ class Attacker:
         *,
         nodes: Sequence[int] | None = None,
         persistent: bool = False,
-        delay: float = 95.0,
+        delay: float = DELAY,
         seed: int = 0,
     ) -> None:
         if name not in ATTACKS:
@@ -211,7 +214,7 @@ def _stuck(attacker: Attacker, frame: Frame, where: Point | None) -> Floats:
     # Each link keeps the first value it had, so a packet lost at the start is not lost for good.
     first = attacker.history.pop().rss if attacker.history else frame.rss
     attacker.history.append(Frame(frame.time, np.where(np.isnan(first), frame.rss, first)))
-    return attacker.history[0].rss
+    return attacker.history[-1].rss
 
 
 def _delay(attacker: Attacker, frame: Frame, where: Point | None) -> Floats | None:

@@ -1,0 +1,1 @@
+"""How well one site's model stands up to every attack: the sweep, its findings, and the report."""

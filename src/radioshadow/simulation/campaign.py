@@ -1,0 +1,79 @@
+"""From attacks as a user names them to attackers ready for a recording."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Mask
+from radioshadow.errors import InputError
+from radioshadow.frames import Recording
+from radioshadow.labels import Labels
+from radioshadow.simulation.attacks import Attacker, Knowledge
+from radioshadow.site import Site
+
+FAR_AWAY = 1e6
+"""Stands for the unknown place of a person who is known to be elsewhere."""
+
+
+class Order(NamedTuple):
+    attack: str
+    k: float
+    nodes: list[int] | None = None
+
+
+def parse_order(text: str, site: Site) -> Order:
+    """`NAME:K` takes K nodes, and `NAME@ID,ID` takes those."""
+    name, named, ids = text.partition("@")
+    if named:
+        nodes = {node: site.index_of(node.strip()) for node in ids.split(",")}
+        for node, index in nodes.items():
+            if index is None:
+                raise InputError(f"--attack {text}: the site has no node {node!r}")
+        chosen = sorted({index for index in nodes.values() if index is not None})
+        return Order(name, len(chosen), chosen)
+    name, _, k = text.partition(":")
+    try:
+        return Order(name, float(k))
+    except ValueError:
+        raise InputError(f"--attack {text}: expected NAME:K or NAME@ID,ID, as in gain:4") from None
+
+
+def gather(
+    site: Site,
+    recording: Recording,
+    labels: Labels | None = None,
+    elsewhere: Recording | None = None,
+    empty: Recording | None = None,
+) -> tuple[Knowledge, Floats | None]:
+    """What there is to replay, and where the labels put the person in each frame."""
+    frames, places, truth = [recording.rss[:0]], [np.empty((0, 2))], None
+    if labels is not None:
+        labels.check_against(recording.times)
+        labelled, truth = labels.at(recording.times)
+        frames.append(recording.rss[labelled])
+        places.append(truth[labelled])
+    for other, place in ((elsewhere, FAR_AWAY), (empty, np.nan)):
+        if other is not None:
+            frames.append(other.rss)
+            places.append(np.full((len(other), 2), place))
+    return Knowledge(site.positions, np.concatenate(frames), np.concatenate(places)), truth
+
+
+def recruit(
+    orders: Sequence[Order], knowledge: Knowledge, persistent: bool, delay: float, seed: int
+) -> list[Attacker]:
+    return [
+        Attacker(name, k, knowledge, nodes=nodes, persistent=persistent, delay=delay, seed=seed + n)
+        for n, (name, k, nodes) in enumerate(orders)
+    ]
+
+
+def describe(liars: Mask, site: Site) -> str:
+    """Who lied, in a sentence, given `[frame, node]`."""
+    ever = liars.any(axis=0)
+    if not ever.any():
+        return "No node was taken."
+    if ever.sum() == liars.sum(axis=1).max():
+        return f"Taken nodes: {', '.join(np.compress(ever, site.ids))}."
+    return f"Up to {liars.sum(axis=1).max()} nodes were taken, drawn anew for each frame."

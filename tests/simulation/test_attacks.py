@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from radioshadow.errors import InputError
+from radioshadow.frames import Recording
+from radioshadow.simulation import layouts, walks
+from radioshadow.simulation.attacks import (
+    ATTACKS,
+    CASES,
+    Attacker,
+    Knowledge,
+    assert_budget,
+    attack_recording,
+)
+from radioshadow.simulation.radio import Room
+
+NODES = 12
+SITE, RECORDING, LABELS = walks.survey(Room(layouts.ring(NODES, 3.7), channels=2), 3, 5)
+TRUTH = LABELS.at(RECORDING.times)[1]
+KNOWLEDGE = Knowledge(SITE.positions, RECORDING.rss, TRUTH)
+OFF_DIAGONAL = ~np.eye(NODES, dtype=bool)
+REPORTS_ONLY = {"random-reports", "replay-reports", "exaggerate", "stuck", "delay"}
+
+
+def attacked(name, k, recording=RECORDING, knowledge=KNOWLEDGE, **options):
+    attacker = Attacker(name, k, knowledge, **{"delay": 2.0, **options})
+    result, liars = attack_recording(recording, [attacker], TRUTH)
+    return result.rss, liars
+
+
+def differs(a, b):
+    return ~np.isclose(a, b, equal_nan=True)
+
+
+def flat(levels):
+    """Frames in which every link reads one level, which shows where a value was copied from."""
+    links = np.where(OFF_DIAGONAL, np.float32(1), np.nan)
+    return Recording(RECORDING.times, np.float32(levels)[:, None, None, None] * links)
+
+
+@pytest.mark.parametrize("name", sorted(set(ATTACKS) - {"clean", "noise"}))
+@given(k=st.integers(0, NODES), seed=st.integers(0, 99), persistent=st.booleans())
+def test_an_attack_changes_only_what_its_nodes_hold(name, k, seed, persistent):
+    rss, liars = attacked(name, k, seed=seed, persistent=persistent)
+    held = liars[:, :, None] | (liars[:, None, :] & (name not in REPORTS_ONLY))
+    changed = differs(rss, RECORDING.rss).any(axis=1)
+    assert not (changed & ~(held & OFF_DIAGONAL)).any()
+    assert changed.any() == (k > 0)
+    assert liars[-1].sum() == liars.sum(axis=1).max() == k
+    heard = rss[~np.isnan(rss)]
+    assert rss.dtype == np.float32 and (heard == np.rint(heard)).all() and (heard <= 0).all()
+
+
+@pytest.mark.parametrize("name", sorted(set(ATTACKS) - {"clean"}))
+def test_the_seed_decides_an_attack_and_the_original_is_kept(name):
+    before = RECORDING.rss.copy()
+    first, again, other = (attacked(name, 3, seed=seed)[0] for seed in (1, 1, 2))
+    assert not differs(first, again).any() and differs(first, other).any()
+    assert not differs(before, RECORDING.rss).any()
+
+
+def test_nodes_are_drawn_anew_or_kept_or_named():
+    assert len(np.unique(attacked("dead", 3)[1], axis=0)) > len(RECORDING) / 2
+    assert len(np.unique(attacked("dead", 3, persistent=True)[1], axis=0)) == 1
+    assert (attacked("dead", 2, nodes=[7, 4])[1] == np.isin(range(NODES), [4, 7])).all()
+
+
+def test_noise_has_the_stated_size_and_takes_no_node():
+    rss, liars = attacked("noise", 6)
+    assert np.nanstd(rss - RECORDING.rss) == pytest.approx(6, abs=0.2)
+    assert not liars.any() and (np.isnan(rss) == np.isnan(RECORDING.rss)).all()
+
+
+def test_random_values_fill_their_range():
+    rss, _ = attacked("random-links", NODES)
+    assert set(rss[:, :, OFF_DIAGONAL].ravel()) == set(range(-95, -34))
+
+
+def test_a_kept_gain_is_one_shift_on_both_directions_throughout():
+    shift = attacked("gain", 1, nodes=[4])[0] - RECORDING.rss
+    shifts = np.concatenate([shift[:, :, 4], shift[:, :, :, 4]])
+    assert 5 <= abs(np.nanmin(shifts)) <= 15 and np.nanmin(shifts) == np.nanmax(shifts)
+
+
+def test_an_outage_is_a_stretch_of_wall_whatever_the_order_of_the_nodes():
+    order = np.random.default_rng(0).permutation(NODES)
+    _, liars = attacked("outage", 5, knowledge=Knowledge(SITE.positions[order]))
+    along_the_wall = liars[:, np.argsort(order)]
+    assert ((along_the_wall != np.roll(along_the_wall, 1, axis=1)).sum(axis=1) == 2).all()
+
+
+def test_replays_come_from_elsewhere_and_the_cloak_from_the_empty_area():
+    numbered = flat(-20 - np.arange(len(RECORDING)))
+    knowledge = Knowledge(SITE.positions, numbered.rss, TRUTH)
+
+    def sources(name):
+        rss, _ = attacked(name, 1, numbered, knowledge, nodes=[0])
+        return TRUTH[(-20 - rss[:, 0, 0, 1]).astype(int)]
+
+    replayed = sources("replay-reports")
+    assert not np.isnan(replayed).any() and np.nanmin(np.hypot(*(replayed - TRUTH).T)) > 0.75
+    assert len(np.unique(replayed, axis=0)) <= 3, "the decoy moves only when the person reaches it"
+    assert np.isnan(sources("cloak")).all()
+
+
+def test_exaggerate_triples_the_change_from_empty():
+    levels = flat(np.where(np.isnan(TRUTH[:, 0]), -50, -54))
+    rss, _ = attacked(
+        "exaggerate", 1, levels, Knowledge(SITE.positions, levels.rss, TRUTH), nodes=[0]
+    )
+    assert (rss[:, 0, 0, 1:] == -62).all()
+
+
+def test_stuck_and_delayed_nodes_repeat_their_own_past():
+    numbered = flat(-20 - np.arange(len(RECORDING)))
+    assert (attacked("stuck", 1, numbered, nodes=[0])[0][:, 0, 0, 1] == -20).all()
+    rss, liars = attacked("delay", 1, numbered, nodes=[0], delay=1.9)
+    assert liars[5:, 0].all() and not liars[:5].any()
+    assert (rss[5:, 0, 0, 1] == numbered.rss[:-5, 0, 0, 1]).all()
+
+
+def test_attacks_compose():
+    attackers = [
+        Attacker("dead", 1, KNOWLEDGE, nodes=[1]),
+        Attacker("gain", 1, KNOWLEDGE, nodes=[2]),
+    ]
+    result, liars = attack_recording(RECORDING, attackers)
+    assert np.flatnonzero(liars.all(axis=0)).tolist() == [1, 2]
+    assert np.isnan(result.rss[:, :, 1]).all()
+    assert np.nanmin(np.abs(result.rss - RECORDING.rss)[:, :, 2]) >= 5
+
+
+@pytest.mark.parametrize(("rx", "tx", "budget"), [(3, 4, 1), (3, 0, 1), (0, 3, 0)])
+def test_overspending_the_budget_fails(rx, tx, budget):
+    before = np.full((1, NODES, NODES), -60.0)
+    after = before.copy()
+    after[0, rx, tx] = np.nan
+    with pytest.raises(AssertionError):
+        assert_budget(before, after, np.arange(NODES) == 0, "reports", budget)
+
+
+@pytest.mark.parametrize(
+    ("name", "k", "cause"),
+    [
+        ("jam", 1, "no attack 'jam'"),
+        ("dead", 13, "mesh that has 12"),
+        ("dead", 1.5, "k = 1.5"),
+        ("noise", -1, "k = -1"),
+        ("noise", float("nan"), "k = nan"),
+        ("cloak", 1, "empty area"),
+        ("replay-links", 1, "person elsewhere"),
+    ],
+)
+def test_an_impossible_attack_names_the_cause(name, k, cause):
+    with pytest.raises(InputError, match=cause):
+        attacked(name, k, knowledge=Knowledge(SITE.positions))
+
+
+def test_the_table_names_known_attacks():
+    assert len(set(CASES)) == 16 and {case.attack for case in CASES} <= set(ATTACKS)
