@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol, Self
 
-from radioshadow.arrays import Arrays, Floats
+import numpy as np
+
+from radioshadow.arrays import Arrays, Floats, Ints
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
 
@@ -26,3 +28,7 @@ class Classifier(Protocol):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self: ...
+
+
+def frames_by_class(survey: Survey) -> list[Ints]:
+    return [np.flatnonzero(survey.classes == label) for label in range(len(survey.spots) + 1)]

@@ -28,8 +28,7 @@ class DefendedCnn(Network):
         maps = convolve(image, jnp.concatenate([weights["wide"], narrow], axis=-1), layout.stride)
         maps = jax.nn.relu(max_pool(maps) + weights["first_bias"])
         maps = jax.nn.relu(convolve(maps, weights["second"]) + weights["second_bias"])
-        # In the refined network the stride has already halved the maps.
-        return maps if layout.refined else max_pool(maps)
+        return maps if layout.strided else max_pool(maps)
 
 
 class PretrainedCnn(DefendedCnn):

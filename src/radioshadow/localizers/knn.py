@@ -1,4 +1,4 @@
-"""Nearest neighbours: a class scores by its k frames nearest to this one, on the links both have."""
+"""Nearest neighbours: a class scores by its k frames nearest to this one, on the links heard."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Arrays, Floats
-from radioshadow.localizers import tuning
+from radioshadow.localizers import baselines
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
@@ -17,7 +17,6 @@ from radioshadow.survey import Survey
 
 NEIGHBOURS = (1, 3, 5, 9)
 ROUNDING_DB2 = 0.25
-FRAMES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,14 @@ class Knn:
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:
         def scorer(part: Survey, neighbours: int) -> Callable[[Floats], Floats]:
-            return cls(_examples(part), neighbours).log_probabilities
+            return cls(baselines.examples(part), neighbours).log_probabilities
 
-        survey = tuning.thinned(survey)
-        neighbours, sharpness = tuning.tune(scorer, NEIGHBOURS, survey, settings.seed, progress)
-        return cls(_examples(survey), neighbours, sharpness)
+        survey = baselines.thinned(survey)
+        neighbours, sharpness = baselines.tune(scorer, NEIGHBOURS, survey, settings.seed, progress)
+        return cls(baselines.examples(survey), neighbours, sharpness)
 
     def log_probabilities(self, change: Floats) -> Floats:
-        flat = change.reshape(len(change), self.examples.shape[-1]).astype(np.float32)
-        parts = np.array_split(flat, len(flat) // FRAMES_AT_ONCE + 1)
-        scores = np.concatenate([self._closeness(part) for part in parts])
+        scores = baselines.in_parts(self._closeness, change)
         return np.asarray(log_softmax(self.sharpness * scores, axis=1))
 
     def _closeness(self, flat: Floats) -> Floats:
@@ -74,17 +71,3 @@ class Knn:
             raise ValueError("the classifier's neighbours must be at least 1")
         examples = stored(arrays, "examples", (None, None, None))
         return cls(examples, neighbours, float(stored(arrays, "sharpness", ())))
-
-
-def _examples(survey: Survey) -> Floats:
-    """Each class's frames, a missing reading filled with the class's mean for that link."""
-    groups = tuning.frames_by_class(survey)
-    size = int(np.percentile([len(frames) for frames in groups], 90, method="higher"))
-    examples = np.zeros((len(groups), size, survey.background.size), np.float32)
-    for label, frames in enumerate(groups):
-        if len(frames):
-            flat = survey.change[frames].reshape(len(frames), -1)
-            heard = ~np.isnan(flat)
-            mean = np.nansum(flat, axis=0) / np.maximum(heard.sum(0), 1)
-            examples[label] = np.where(heard, flat, mean)[np.arange(size) * len(frames) // size]
-    return examples

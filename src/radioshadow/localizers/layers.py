@@ -14,6 +14,7 @@ DROPOUT = 0.4
 CLIP_DB = 20.0
 LINEAR_DB = 2.0
 QUIET_POWER = 0.5
+ROUNDING_POWER = 0.1
 TYPICAL_DB = 3.0
 
 
@@ -22,20 +23,31 @@ def plain_image(change: Array) -> Array:
     return jnp.where(jnp.isnan(change), 0.0, change).transpose(0, 2, 3, 1) / TYPICAL_DB
 
 
-def conditioned_image(change: Array) -> Array:
-    """An image that looks alike whatever the noise, the loss and a few wild readings.
-
-    A link's two directions are averaged, large changes are compressed, and the frame is scaled
-    to unit power unless it is as quiet as an empty area.
-    """
+def condition(change: Array) -> tuple[Array, Array]:
+    """Each link's two directions averaged and large changes compressed; and 1 where it was heard."""
     heard = (~jnp.isnan(change)).astype(change.dtype)
     clipped = jnp.clip(jnp.where(heard > 0, change, 0.0), -CLIP_DB, CLIP_DB)
     directions = heard + heard.mT
     mean = (clipped + clipped.mT) / jnp.maximum(directions, 1.0)
-    image = LINEAR_DB * jnp.arcsinh(mean / LINEAR_DB)
-    quiet = QUIET_POWER * (jnp.minimum(directions, 1.0).mean((1, 2, 3), keepdims=True) + 1e-3)
-    power = jnp.square(image).mean((1, 2, 3), keepdims=True)
-    return (image * jax.lax.rsqrt(power + quiet)).transpose(0, 2, 3, 1)
+    return LINEAR_DB * jnp.arcsinh(mean / LINEAR_DB), jnp.minimum(directions, 1.0)
+
+
+def scaled_image(values: Array, heard: Array) -> Array:
+    """An image of unit power whatever the noise and loss, or less if the area is quiet."""
+    quiet = QUIET_POWER * (heard.mean((1, 2, 3), keepdims=True) + 1e-3)
+    power = jnp.square(values).mean((1, 2, 3), keepdims=True)
+    return (values * jax.lax.rsqrt(power + quiet)).transpose(0, 2, 3, 1)
+
+
+def match(values: Array, heard: Array, templates: Array, sharpness: Array) -> Array:
+    """How well each class's template `[reading, class]` fits the links that were heard."""
+    values, heard = values.reshape(len(values), -1), heard.reshape(len(heard), -1)
+    count = heard.sum(1, keepdims=True) + 1
+    power = jnp.square(values).sum(1, keepdims=True)
+    misfit = power - 2 * values @ templates + heard @ jnp.square(templates)
+    # The logarithm makes the score independent of the noise level.
+    fit = -jnp.log(jnp.maximum(misfit, 0) / count + ROUNDING_POWER)
+    return fit * jnp.exp(sharpness[0]) * count ** (0.5 + sharpness[1] / 4)
 
 
 def convolve(maps: Array, kernel: Array, stride: int = 1) -> Array:

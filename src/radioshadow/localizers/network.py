@@ -20,8 +20,6 @@ from radioshadow.progress import Progress
 from radioshadow.survey import Survey
 
 FRAMES_AT_ONCE = 32
-SHORTCUT_READINGS = 784
-"""The image size at which the shortcut learns at the same rate as the other layers."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +27,15 @@ class Layout:
     channels: int
     nodes: int
     classes: int
-    refined: bool
-    """Beyond the paper: a conditioned image, a stride, and a shortcut from image to scores."""
-
-    @property
-    def readings(self) -> int:
-        return self.channels * self.nodes**2
+    strided: bool
+    """The first convolution skips every other reading, in place of the last pooling."""
+    conditioned: bool
+    """The image is conditioned, and a shortcut matches it with a template of each class."""
 
     @property
     def stride(self) -> int:
-        """The first convolution's step, which keeps a large mesh's maps small."""
-        return math.ceil(self.nodes / (16 if self.refined else 32))
+        """Large meshes take longer steps, which keeps their maps small."""
+        return math.ceil(self.nodes / (16 if self.strided else 32))
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,13 @@ class Network(ABC):
         shapes = cls.body_shapes(layout)
         maps = jax.eval_shape(
             partial(cls.body, layout),
-            {name: jax.ShapeDtypeStruct(shape, jnp.float32) for name, shape in shapes.items()},
-            jax.ShapeDtypeStruct((1, layout.nodes, layout.nodes, layout.channels), jnp.float32),
+            {name: _blank(shape) for name, shape in shapes.items()},
+            _blank((1, layout.nodes, layout.nodes, layout.channels)),
         )
         shapes |= {"dense": (maps.size, layout.classes), "dense_bias": (layout.classes,)}
-        if layout.refined:
-            shapes["shortcut"] = (layout.readings, layout.classes)
+        if layout.conditioned:
+            readings = layout.channels * layout.nodes**2
+            shapes |= {"templates": (readings, layout.classes), "sharpness": (2,)}
         return shapes
 
     @classmethod
@@ -76,32 +73,27 @@ class Network(ABC):
         cls, layout: Layout, weights: Weights, change: Array, dropout_key: Array | None = None
     ) -> Array:
         """Log-probabilities `[frame, class]`, differentiable in the weights and the readings."""
-        image = layers.conditioned_image(change) if layout.refined else layers.plain_image(change)
+        if layout.conditioned:
+            values, heard = layers.condition(change)
+            image = layers.scaled_image(values, heard)
+            # Pooling forgets which link changed, and that is all there is when few links are left.
+            shortcut = layers.match(values, heard, weights["templates"], weights["sharpness"])
+        else:
+            image, shortcut = layers.plain_image(change), jnp.zeros(())
         features = cls.body(layout, weights, image).reshape(len(image), -1)
         if dropout_key is not None:
             features = layers.dropout(features, dropout_key)
-        logits = features @ weights["dense"] + weights["dense_bias"]
-        if layout.refined:
-            # Pooling forgets which link changed, and that is all there is when few links are left.
-            gain = math.sqrt(SHORTCUT_READINGS / layout.readings)
-            logits += gain * (image.reshape(len(image), -1) @ weights["shortcut"])
-        return jax.nn.log_softmax(logits)
+        return jax.nn.log_softmax(features @ weights["dense"] + weights["dense_bias"] + shortcut)
 
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:
-        from radioshadow.localizers import network_training
+        from radioshadow.localizers.network_training import train
 
         channels, nodes, _ = survey.background.shape
-        layout = Layout(channels, nodes, len(survey.spots) + 1, settings.preset != "paper")
-        weights = network_training.train(
-            partial(cls.scores, layout),
-            cls.shapes(layout),
-            survey,
-            settings,
-            cls.defended,
-            progress,
-        )
-        return cls(layout, weights)
+        strided = settings.preset != "paper"
+        layout = Layout(channels, nodes, len(survey.spots) + 1, strided, strided and cls.defended)
+        scores, shapes = partial(cls.scores, layout), cls.shapes(layout)
+        return cls(layout, train(scores, shapes, survey, settings, cls.defended, progress))
 
     def log_probabilities(self, change: Floats) -> Floats:
         # Only two batch sizes, so that only two programs are ever compiled.
@@ -121,10 +113,10 @@ class Network(ABC):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        channels, nodes, classes, refined = map(int, stored(arrays, "layout", (4,)))
+        channels, nodes, classes, strided, conditioned = map(int, stored(arrays, "layout", (5,)))
         if min(channels, nodes, classes) < 1 or max(channels, nodes) > 1024:
             raise ValueError("the classifier's layout is impossible")
-        layout = Layout(channels, nodes, classes, bool(refined))
+        layout = Layout(channels, nodes, classes, bool(strided), bool(conditioned))
         weights = {
             name: jax.device_put(stored(arrays, name, shape).astype(np.float32))
             for name, shape in cls.shapes(layout).items()
@@ -135,3 +127,7 @@ class Network(ABC):
 @partial(jax.jit, static_argnums=(0, 1))
 def _compiled_scores(kind: type[Network], layout: Layout, weights: Weights, change: Array) -> Array:
     return kind.scores(layout, weights, change)
+
+
+def _blank(shape: tuple[int, ...]) -> Floats:
+    return np.broadcast_to(np.float32(0), shape)

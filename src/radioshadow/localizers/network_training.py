@@ -10,8 +10,8 @@ import optax
 from jax import Array
 
 from radioshadow.arrays import Floats, Ints
-from radioshadow.localizers.classifier import Settings
-from radioshadow.localizers.layers import Shapes, Weights
+from radioshadow.localizers.classifier import Settings, frames_by_class
+from radioshadow.localizers.layers import Shapes, Weights, condition
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
@@ -33,7 +33,7 @@ class Effort:
     learning_rate: float
 
 
-EFFORTS = {"default": Effort(300, 5000, 2e-3), "quick": Effort(60, 300, 8e-3)}
+EFFORTS = {"default": Effort(300, 3000, 2e-3), "quick": Effort(60, 150, 4e-3)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,10 @@ def train(
         updates, state = plan.optimizer.update(gradient, state, weights)
         return optax.apply_updates(weights, updates), state
 
-    weights: Weights = jax.device_put({name: _initial(shapes[name], rng) for name in shapes})
+    initial = {name: _initial(shape, rng) for name, shape in shapes.items()}
+    if "templates" in shapes:
+        initial["templates"] = _class_means(survey)
+    weights: Weights = jax.device_put(initial)
     state = jax.jit(plan.optimizer.init)(weights)
     perturb = Perturber(survey, rng)
     for stage, steps in plan.steps.items():
@@ -81,7 +84,7 @@ def train(
             if stage == "defence training":
                 change = perturb(change)
             # Waiting here lets one batch be drawn during the last step, and no more pile up.
-            jax.block_until_ready(weights)
+            weights["dense"].block_until_ready()
             weights, state = step(
                 weights,
                 state,
@@ -98,6 +101,20 @@ def _initial(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     if len(shape) < 4:
         return np.zeros(shape, np.float32)
     return rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
+
+
+def _class_means(survey: Survey) -> Floats:
+    """The mean conditioned frame of each class, `[reading, class]`."""
+    total, count = np.zeros((2, len(survey.spots) + 1, survey.background.size), np.float32)
+    compiled = jax.jit(condition)
+    for label, frames in enumerate(frames_by_class(survey)):
+        if len(frames):
+            values, heard = compiled(survey.change[frames[np.arange(BATCH) * len(frames) // BATCH]])
+            total[label], count[label] = (
+                np.asarray(values).sum(0).ravel(),
+                np.asarray(heard).sum(0).ravel(),
+            )
+    return np.asarray((total / np.maximum(count, 1)).T)
 
 
 def _stages(pretraining: int, defence: int, defended: bool) -> dict[str, int]:
@@ -141,4 +158,8 @@ def _balanced_plan(
     steps = _stages(pretraining_steps, defence_steps, defended)
     total = sum(steps.values())
     rate = optax.warmup_cosine_decay_schedule(0.0, effort.learning_rate, total // 20, total)
-    return Plan(steps, batches(), optax.adamw(rate, weight_decay=WEIGHT_DECAY))
+    return Plan(steps, batches(), optax.adamw(rate, weight_decay=WEIGHT_DECAY, mask=_decays))
+
+
+def _decays(weights: Weights) -> dict[str, bool]:
+    return {name: name not in ("templates", "sharpness") for name in weights}

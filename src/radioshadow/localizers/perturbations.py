@@ -57,14 +57,14 @@ class Perturber:
 
     def _scattered_nodes(self, share: Floats) -> Mask:
         ranks = self.rng.random((len(share), 1, 1, self.nodes)).argsort()
-        return ranks < np.floor(share * self.nodes)
+        return np.asarray(ranks < np.floor(share * self.nodes))
 
     def _adjacent_nodes(self, share: Floats) -> Mask:
         """A run of nodes in the site's order, which usually follows the walls."""
         ranks = (
             np.arange(self.nodes) + self.rng.integers(self.nodes, size=share.shape)
         ) % self.nodes
-        return ranks < np.floor(share * self.nodes)
+        return np.asarray(ranks < np.floor(share * self.nodes))
 
     def _readings_of(self, nodes: Mask) -> Mask:
         """The nodes' rows and, in most frames, their columns too."""

@@ -1,4 +1,4 @@
-"""A linear support vector machine, one class against the rest."""
+"""Linear support vector machines, one for each pair of classes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,66 +8,82 @@ import numpy as np
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Arrays, Floats
-from radioshadow.localizers import tuning
+from radioshadow.localizers import baselines
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
-QUIET_DB = 1.0
 
 
 @dataclass(frozen=True)
 class Svm:
-    weights: Floats
-    """`[reading, class]`"""
+    examples: Floats
+    """`[class, example, reading]`"""
+    duals: Floats
+    """`[class, example, rival]`: an example's weight in its class's contest with a rival."""
     biases: Floats
+    """`[class, rival]`"""
+    sharpness: float = 1.0
 
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:
         def scorer(part: Survey, penalty: float) -> Callable[[Floats], Floats]:
-            return cls._separate(part, penalty)._margins
+            return cls._separate(baselines.examples(part), penalty).log_probabilities
 
-        survey = tuning.thinned(survey)
-        penalty, sharpness = tuning.tune(scorer, PENALTIES, survey, settings.seed, progress)
-        svm = cls._separate(survey, penalty)
-        return replace(svm, weights=sharpness * svm.weights, biases=sharpness * svm.biases)
+        survey = baselines.thinned(survey)
+        penalty, sharpness = baselines.tune(scorer, PENALTIES, survey, settings.seed, progress)
+        return replace(cls._separate(baselines.examples(survey), penalty), sharpness=sharpness)
 
     @classmethod
-    def _separate(cls, survey: Survey, penalty: float) -> Self:
+    def _separate(cls, examples: Floats, penalty: float) -> Self:
         from sklearn.svm import SVC
 
-        features = _features(survey.change)
-        kernel = (features @ features.T).astype(float)
-        duals = np.zeros((len(features), len(survey.spots) + 1), np.float32)
-        biases = np.full(duals.shape[1], -10, np.float32)
-        for label in np.unique(survey.classes):
-            machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced")
-            machine.fit(kernel, survey.classes == label)
-            duals[machine.support_, label] = machine.dual_coef_[0]
-            biases[label] = machine.intercept_[0]
-        return cls(features.T @ duals, biases)
-
-    def _margins(self, change: Floats) -> Floats:
-        return _features(change) @ self.weights + self.biases
+        classes, each, readings = examples.shape
+        flat = examples.reshape(-1, readings)
+        kernel = flat @ flat.T
+        # The penalty is relative to the frames' power, so the same few suit every mesh.
+        machine = SVC(C=penalty / (kernel.diagonal().mean() + 1), kernel="precomputed")
+        machine.fit(kernel, np.arange(classes).repeat(each))
+        # scikit-learn leaves out each example's own class, and flips the signs of a lone pair.
+        sign = -1 if classes == 2 else 1
+        packed = np.zeros((len(flat), classes - 1), np.float32)
+        packed[machine.support_] = np.abs(machine.dual_coef_.T)
+        duals = [
+            np.insert(part, own, 0, axis=1) for own, part in enumerate(np.split(packed, classes))
+        ]
+        biases = np.zeros((classes, classes), np.float32)
+        biases[np.triu_indices(classes, 1)] = sign * machine.intercept_
+        return cls(examples, np.stack(duals), biases - biases.T)
 
     def log_probabilities(self, change: Floats) -> Floats:
-        return np.asarray(log_softmax(self._margins(change), axis=1))
+        scores = baselines.in_parts(self._worst_margins, change)
+        return np.asarray(log_softmax(self.sharpness * scores, axis=1))
+
+    def _worst_margins(self, flat: Floats) -> Floats:
+        """Each class's margin in its hardest contest, `[frame, class]`."""
+        classes, each, readings = self.examples.shape
+        heard = ~np.isnan(flat)
+        kernel = self.examples.reshape(-1, readings) @ np.where(heard, flat, 0).T
+        support = self.duals.mT @ kernel.reshape(classes, each, len(flat))
+        # The bias shrinks with the readings that are missing, or loss would favour the empty area.
+        links = np.count_nonzero(self.examples[:, 0].any(axis=0))
+        share = np.minimum(heard.sum(1, dtype=np.float32) / max(links, 1), 1)
+        margins = support - support.swapaxes(0, 1) + self.biases[:, :, None] * share
+        margins[np.diag_indices(classes)] = np.inf
+        return np.asarray((margins.min(axis=1) / np.sqrt(share + 1e-3)).T)
 
     def to_arrays(self) -> Arrays:
-        return {"weights": self.weights, "biases": self.biases}
+        return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        weights = stored(arrays, "weights", (None, None))
-        return cls(weights, stored(arrays, "biases", weights.shape[1:]))
-
-
-def _features(change: Floats) -> Floats:
-    """Each frame as a vector of at most unit length, so that loss does not shrink its margins."""
-    flat = change.reshape(len(change), np.prod(change.shape[1:]))
-    heard = ~np.isnan(flat)
-    flat = np.where(heard, flat, 0).astype(np.float32)
-    energy = np.square(flat).sum(1) + QUIET_DB**2 * (heard.sum(1, dtype=np.float32) + 1)
-    return np.asarray(flat / np.sqrt(energy)[:, None])
+        examples = stored(arrays, "examples", (None, None, None))
+        classes, each, _ = examples.shape
+        return cls(
+            examples,
+            stored(arrays, "duals", (classes, each, classes)),
+            stored(arrays, "biases", (classes, classes)),
+            float(stored(arrays, "sharpness", ())),
+        )

@@ -1,5 +1,6 @@
-"""Choosing a baseline's settings, and how sure it may be, on frames it was not fitted to."""
+"""What SVM and KNN share: a table of examples, and settings chosen on held-out frames."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -9,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Floats, Ints
+from radioshadow.localizers.classifier import frames_by_class
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
@@ -16,6 +18,7 @@ from radioshadow.survey import Survey
 Setting = TypeVar("Setting")
 
 MOST_READINGS = 8_000_000
+MOST_FRAMES = 3000
 MOST_FRAMES_A_CLASS = 50
 MOST_TRIAL_FRAMES = 1000
 HELD_OUT_SHARE = 0.25
@@ -23,7 +26,9 @@ HELD_OUT_SHARE = 0.25
 
 def thinned(survey: Survey) -> Survey:
     """Evenly spaced frames of each class, few enough to keep time and memory bounded."""
-    affordable = MOST_READINGS // (survey.background.size * (len(survey.spots) + 1))
+    affordable = min(MOST_FRAMES, MOST_READINGS // survey.background.size) // (
+        len(survey.spots) + 1
+    )
     most = int(np.clip(affordable, 2, MOST_FRAMES_A_CLASS))
     kept = [
         frames[np.linspace(0, len(frames) - 1, min(most, len(frames)), dtype=int)]
@@ -32,8 +37,27 @@ def thinned(survey: Survey) -> Survey:
     return _subset(survey, np.concatenate(kept))
 
 
-def frames_by_class(survey: Survey) -> list[Ints]:
-    return [np.flatnonzero(survey.classes == label) for label in range(len(survey.spots) + 1)]
+def examples(survey: Survey) -> Floats:
+    """`[class, example, reading]`: a class with few frames repeats them, and one with none is 0.
+
+    A missing reading takes the class's mean for that link.
+    """
+    groups = frames_by_class(survey)
+    size = int(np.percentile([len(frames) for frames in groups], 90, method="higher")) or 1
+    table = np.zeros((len(groups), size, survey.background.size), np.float32)
+    for label, frames in enumerate(groups):
+        if len(frames):
+            flat = survey.change[frames].reshape(len(frames), -1)
+            heard = ~np.isnan(flat)
+            mean = np.nansum(flat, axis=0) / np.maximum(heard.sum(0), 1)
+            table[label] = np.where(heard, flat, mean)[np.arange(size) * len(frames) // size]
+    return table
+
+
+def in_parts(score: Callable[[Floats], Floats], change: Floats) -> Floats:
+    """`score` of the frames as rows of readings, a bounded number at a time."""
+    flat = change.reshape(len(change), math.prod(change.shape[1:])).astype(np.float32)
+    return np.concatenate([score(part) for part in np.array_split(flat, len(flat) // 64 + 1)])
 
 
 def tune(
