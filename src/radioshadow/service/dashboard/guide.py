@@ -1,0 +1,178 @@
+"""The guided survey, for the browser and the terminal alike: what to ask for, and recording it."""
+
+import math
+import queue
+import shlex
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from radioshadow.errors import InputError
+from radioshadow.frames import Frame
+from radioshadow.io.labels_file import write_labels
+from radioshadow.io.native import NativeWriter
+from radioshadow.io.site_file import write_site
+from radioshadow.labels import Labels, Point, Span
+from radioshadow.progress import Progress
+from radioshadow.service.dashboard.apart import Cancelled
+from radioshadow.simulation.layouts import floor_spots
+from radioshadow.site import Site
+
+EMPTY_SECONDS, EMPTY_FRAMES = 45.0, 10
+STAND_SECONDS, STAND_FRAMES = 8.0, 5
+WALKING_SPEED = 0.4
+LONGEST_STRIDE = 0.5
+"""Metres walked between frames beyond which a walk teaches nothing."""
+FEWEST_FRAMES = 3
+FEWEST_PLACES, MOST_SPOTS = 4, 200
+WAITING_FRAMES = 1000
+
+Tap = Callable[[Callable[[Frame], object]], Callable[[], None]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """Be at `position` (metres; None is out of the room), or walk from it to `destination`."""
+
+    seconds: float
+    position: Point | None = None
+    destination: Point | None = None
+
+    @property
+    def kind(self) -> Literal["empty", "stand", "walk"]:
+        return "walk" if self.destination else "stand" if self.position else "empty"
+
+
+def leave_empty(period: float, seconds: float = EMPTY_SECONDS) -> Task:
+    return Task(max(seconds, EMPTY_FRAMES * period))
+
+
+def plan_visits(
+    site: Site, period: float, spacing: float, walks: bool, seconds: float = STAND_SECONDS
+) -> list[Task]:
+    """A stop on each spot of a grid (`spacing` in site units), then both diagonals walked."""
+    metres = spacing * site.metres_per_unit
+    too_close = f"spots every {spacing:g} {site.units} are over {MOST_SPOTS}; space them wider"
+    if np.ptp(site.positions, axis=0).prod() > 10 * MOST_SPOTS * metres**2:
+        raise InputError(too_close)
+    spots = floor_spots(site, metres)
+    if len(spots) > MOST_SPOTS:
+        raise InputError(too_close)
+    if len(spots) < FEWEST_PLACES:
+        raise InputError(
+            f"spots every {spacing:g} {site.units} are under {FEWEST_PLACES}; space them closer"
+        )
+    points: list[Point] = [(x, y) for x, y in spots.tolist()]
+    tasks = [Task(max(seconds, STAND_FRAMES * period), point) for point in points]
+    if walks and WALKING_SPEED * period <= LONGEST_STRIDE:
+        for along in (spots @ [1, 1], spots @ [1, -1]):
+            start, end = points[along.argmax()], points[along.argmin()]
+            if start != end:
+                tasks.append(Task(math.dist(start, end) / WALKING_SPEED, start, end))
+    return tasks
+
+
+@contextmanager
+def frames_from(tap: Tap, cancel: threading.Event) -> Iterator[Iterator[Frame]]:
+    """Live frames from now on, through a queue, so that their maker never waits for a disk."""
+    waiting: queue.Queue[Frame] = queue.Queue(WAITING_FRAMES)
+
+    def offer(frame: Frame) -> None:
+        with suppress(queue.Full):
+            waiting.put_nowait(frame)
+
+    def frames() -> Iterator[Frame]:
+        while not cancel.is_set():
+            with suppress(queue.Empty):
+                yield waiting.get(timeout=0.1)
+        raise Cancelled
+
+    untap = tap(offer)
+    try:
+        yield frames()
+    finally:
+        untap()
+
+
+class SurveyFolder:
+    """The site, recording and labels that `train` reads, complete after every task."""
+
+    def __init__(self, path: Path, site: Site, channels: tuple[str, ...]) -> None:
+        self.path, self.site, self.channels = path, site, channels
+        self.site_file = path / "site.toml"
+        self.recording_file = path / "recording.csv"
+        self.labels_file = path / "labels.csv"
+        self.model_file = path / "trained.model"
+        self.spans: list[Span] = []
+        if path.exists() and any(path.iterdir()):
+            raise InputError(f"{path} is not empty; a survey needs a folder of its own")
+
+    @property
+    def places(self) -> int:
+        return sum(span.position is not None for span in self.spans)
+
+    def train_command(self, method: str) -> str:
+        files = [self.recording_file, "--site", self.site_file, "--labels", self.labels_file]
+        words = ["radioshadow", "train", *files, "--method", method, "-o", self.model_file]
+        return shlex.join(map(str, words))
+
+    def carry_on_from(self, earlier: "SurveyFolder") -> None:
+        self._create()
+        shutil.copyfile(earlier.recording_file, self.recording_file)
+        self._label(earlier.spans)
+
+    def record(
+        self, task: Task, frames: Iterator[Frame], lead_in: float, progress: Progress
+    ) -> None:
+        """Wait `lead_in` seconds, then record the task and label it, unless the mesh was silent."""
+        for _ in _for_seconds(frames, lead_in, "lead-in", progress):
+            pass
+        self._create()
+        times, heard = [], 0
+        with self.recording_file.open("ab") as file:
+            is_new = file.tell() == 0
+            writer = NativeWriter(file, self.site, self.channels, header=is_new, framed=is_new)
+            for frame in _for_seconds(frames, task.seconds, "recording", progress):
+                if len(frame.rss) != len(self.channels):
+                    raise InputError("the mesh has changed its channels; cancel and start again")
+                writer.write(frame)
+                times.append(frame.time)
+                heard += np.isfinite(frame.rss).any()
+        if heard < max(FEWEST_FRAMES, len(times) / 2):
+            raise InputError("too few readings arrived; check the nodes and try again")
+        if task.seconds - (times[-1] - times[0]) > task.seconds / 2:
+            raise InputError("the recording was cut short; try again")
+        # The label spans the task as it was asked, since a walk's pace follows from its length.
+        end = round(times[0] + task.seconds, 3)
+        self._label([Span(times[0], end, task.position, task.destination)])
+
+    def _create(self) -> None:
+        if not self.site_file.exists():
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_site(self.site, self.site_file)
+
+    def _label(self, spans: Iterable[Span]) -> None:
+        labels = Labels((*self.spans, *spans))
+        write_labels(labels, self.site, self.labels_file)
+        self.spans = list(labels.spans)
+
+
+def _for_seconds(
+    frames: Iterator[Frame], seconds: float, phase: str, progress: Progress
+) -> Iterator[Frame]:
+    """Frames until so many seconds have passed on their clock. Progress is in milliseconds."""
+    total, start = max(round(1000 * seconds), 1), None
+    progress(phase, 0, total)
+    for frame in frames:
+        start = frame.time if start is None else start
+        passed = round(1000 * (frame.time - start))
+        progress(phase, min(passed, total), total)
+        if passed >= total:
+            return
+        yield frame

@@ -1,0 +1,66 @@
+"""Routes for looking at the room: live, in replay, and its floor plan."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import FileResponse, StreamingResponse
+
+from radioshadow.service.dashboard import floorplan
+from radioshadow.service.dashboard.floorplan import Placement
+from radioshadow.service.dashboard.incident import replay_around
+from radioshadow.service.dashboard.room import Room
+
+SHORTEST_GAP = 0.04
+"""Seconds between messages to one browser, when a replayed source runs faster than life."""
+
+
+def routes(room: Room) -> APIRouter:
+    router = APIRouter()
+    one_replay = asyncio.Lock()
+
+    @router.get("/room")
+    def describe() -> dict[str, Any]:
+        return room.describe()
+
+    @router.get("/stream")
+    async def stream(channel: Annotated[int | None, Query(ge=0)] = None) -> StreamingResponse:
+        async def messages() -> AsyncIterator[str]:
+            async for _ in room.monitor.feed.stream():
+                yield room.message(channel)
+                await asyncio.sleep(SHORTEST_GAP)
+
+        return StreamingResponse(messages(), media_type="text/event-stream")
+
+    @router.get("/replay")
+    async def replay(
+        request: Request, at: Annotated[float, Query(allow_inf_nan=False)]
+    ) -> Response:
+        async with one_replay:
+            if await request.is_disconnected():
+                return Response(status_code=204)
+            views = await asyncio.to_thread(replay_around, room.monitor, at)
+        return Response(views, media_type="application/json")
+
+    @router.get("/floorplan")
+    def picture() -> FileResponse:
+        if not room.floorplan.describe():
+            raise HTTPException(404, "there is no floor plan")
+        return FileResponse(room.floorplan.path, media_type="image/webp")
+
+    @router.put("/floorplan")
+    async def upload(request: Request, placement: Annotated[Placement, Query()]) -> None:
+        if int(request.headers.get("content-length", 0)) > floorplan.MOST_BYTES:
+            raise HTTPException(413, floorplan.TOO_LARGE)
+        await asyncio.to_thread(room.floorplan.replace, await request.body(), placement)
+
+    @router.patch("/floorplan")
+    def move(placement: Placement) -> None:
+        room.floorplan.move(placement)
+
+    @router.delete("/floorplan")
+    def remove() -> None:
+        room.floorplan.remove()
+
+    return router

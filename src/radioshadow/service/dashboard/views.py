@@ -1,0 +1,47 @@
+"""A frame, packed small enough to send to a phone ten times a second."""
+
+import base64
+import json
+from typing import Any
+
+import numpy as np
+
+from radioshadow.arrays import Floats
+from radioshadow.pipeline import Step
+
+MISSING = -128
+BLIND_SHARE = 0.05
+
+
+def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
+    """The Fix and its working. Links are one channel's, or with None the mean of them all.
+
+    Pictures are bytes in base64: `heat` from the top row down, 0..255; the rest `[rx, tx]`, with
+    `rss` in dBm and `change` in half decibels.
+    """
+    chosen = slice(None) if channel is None else slice(channel, channel + 1)
+    heard = np.isfinite(step.change[chosen])
+    ignored = (heard & ~step.believed[chosen]).sum(axis=0)
+    return {
+        "fix": step.fix.to_dict(),
+        "blind": bool(step.fix.state == "unknown" and np.isfinite(step.rss).mean() < BLIND_SHARE),
+        "trust": step.trust.astype(float).round(2).tolist(),
+        "heat": _text(np.rint(255 * step.heat[::-1]).astype(np.uint8)),
+        "rss": _mean_as_bytes(step.rss[chosen]),
+        "change": _mean_as_bytes(2 * step.change[chosen]),
+        "ignored": _text((2 * ignored > heard.sum(axis=0)).astype(np.uint8)),
+    }
+
+
+def server_sent(message: dict[str, Any]) -> str:
+    return f"data: {json.dumps(message, separators=(',', ':'))}\n\n"
+
+
+def _mean_as_bytes(planes: Floats) -> str:
+    counts = np.isfinite(planes).sum(axis=0)
+    mean = np.nansum(planes, axis=0) / np.maximum(counts, 1)
+    return _text(np.where(counts, np.rint(mean).clip(-127, 127), MISSING).astype(np.int8))
+
+
+def _text(array: np.ndarray) -> str:
+    return base64.b64encode(array.tobytes()).decode()

@@ -1,0 +1,60 @@
+// A player for the frames around an event.
+
+import { el, icon, rebuild, setText } from "../dom.js";
+import { Scene, legend, recent } from "../floor/scene.js";
+import { View } from "../view.js";
+import { clock, verdict } from "../words.js";
+import { findingList } from "./nodes.js";
+import { headline } from "./verdict.js";
+
+const LONGEST_PAUSE_MS = 1000;
+const LEAD_SECONDS = 5;
+
+export function replayPlayer(room, event, frames) {
+  const fixes = frames.map(({ fix }) => fix);
+  const scene = new Scene(room, "Floor during the replay");
+  const answer = headline(false);
+  const findings = el("ul.findings");
+  const time = el("time");
+  const first = Math.max(fixes.findIndex((fix) => fix.time >= event.time - LEAD_SECONDS), 0);
+  const slider = el("input", { type: "range", max: frames.length - 1, value: first, "aria-label": "Moment", oninput: () => play(false) });
+  const button = el("button.square.primary", { onclick: () => play(!timer) });
+  let timer = null;
+
+  function show() {
+    const view = new View(frames[slider.valueAsNumber]);
+    scene.show(view, recent(fixes, view.fix.time));
+    answer.show(verdict(view, room.site.units));
+    rebuild(findings, view.fix.findings, () => findingList(view.fix));
+    setText(time, (slider.ariaValueText = clock(view.fix.time)));
+  }
+
+  function advance() {
+    const at = slider.valueAsNumber;
+    if (at === frames.length - 1) return play(false);
+    const pause = Math.min((fixes[at + 1].time - fixes[at].time) * 1000, LONGEST_PAUSE_MS);
+    timer = setTimeout(() => (slider.stepUp(), show(), advance()), pause);
+  }
+
+  function play(playing) {
+    clearTimeout(timer);
+    timer = null;
+    button.ariaLabel = playing ? "Pause" : "Play";
+    button.replaceChildren(icon(playing ? "pause" : "play"));
+    if (playing && slider.valueAsNumber === frames.length - 1) slider.value = 0;
+    show();
+    if (playing) advance();
+  }
+
+  play(true);
+  const element = el(
+    "div.card.replay",
+    { role: "region", "aria-label": "Replay" },
+    el("div.row.spread", {}, answer.element, el("span.tag", { "data-tone": "warn" }, "Replay, not live")),
+    scene.element,
+    el("div.row.player", {}, button, slider, time),
+    el("div.row.spread", {}, legend(), el("small", {}, "The recorded readings, judged again by the model now in use.")),
+    findings,
+  );
+  return { element, close: () => clearTimeout(timer) };
+}

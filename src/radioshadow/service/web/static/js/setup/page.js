@@ -1,0 +1,75 @@
+// The set-up flow: which step is open, and the service's progress.
+
+import { request } from "../api.js";
+import { el, icon, rebuild } from "../dom.js";
+import { calibrateStep } from "./calibrate.js";
+import { Draft } from "./draft.js";
+import { modelStep } from "./model.js";
+import { nodesStep } from "./nodes.js";
+import { surveyStep } from "./survey.js";
+import { zonesStep } from "./zones.js";
+
+const POLL_MS = 400;
+const STEPS = {
+  nodes: { title: "Nodes", make: nodesStep, done: (room) => room.site },
+  zones: { title: "Zones", make: zonesStep, done: (room) => room.site?.zones.length },
+  calibration: { title: "Calibrate", make: calibrateStep, done: (room) => room.grid },
+  survey: { title: "Survey", make: surveyStep, done: (room, status) => status.current?.surveyed },
+  model: { title: "Model", make: modelStep, done: (room) => room.grid },
+};
+
+let draft = null; // outlives the page, so that a look at another tab loses no work
+
+export function setupPage(app) {
+  const bar = el("nav.steps", { "aria-label": "Set-up steps" });
+  const body = el("div.stack");
+  let name, step, timer, closed;
+  if (!draft?.unsaved) draft = new Draft(app.room);
+
+  // A step is `{element, show?}`, made from `flow`.
+  const flow = { draft, status: null, room: app.room, open, refresh };
+
+  function showBar() {
+    const done = Object.values(STEPS).map((each) => Boolean(each.done(flow.room, flow.status)));
+    rebuild(bar, [name, done], () =>
+      Object.entries(STEPS).map(([key, { title }], index) => {
+        const attributes = { "data-key": key, "aria-current": key === name && "step", onclick: () => open(key) };
+        return el(done[index] ? "button.done" : "button", attributes, el("span.number", { "aria-hidden": "true" }, done[index] ? icon("check") : index + 1), title);
+      }),
+    );
+  }
+
+  /** Every step after the first needs the site saved. */
+  async function open(next) {
+    if (next !== "nodes" && (draft.unsaved || (next !== "model" && !flow.room.site))) {
+      if (!(await draft.save(flow.room))) return;
+      await refresh();
+    }
+    const hadFocus = body.contains(document.activeElement);
+    name = next;
+    step = STEPS[name].make(flow);
+    body.replaceChildren(step.element);
+    step.show?.();
+    showBar();
+    if (hadFocus) bar.querySelector("[aria-current]").focus();
+  }
+
+  async function refresh() {
+    const status = await request("GET", "dashboard/setup");
+    if (status.revision !== flow.room.revision) flow.room = await request("GET", "dashboard/room");
+    const before = flow.status;
+    flow.status = status;
+    if (!before) return open(status.run?.kind ?? (flow.room.grid ? "model" : flow.room.site ? "calibration" : "nodes"));
+    if (before.run?.kind === name && !status.run && status.current?.made !== before.current?.made) return open("model");
+    step.show?.();
+    showBar();
+  }
+
+  async function poll() {
+    await refresh().catch(() => {}); // the banner tells of a lost connection
+    if (!closed) timer = setTimeout(poll, POLL_MS);
+  }
+
+  poll();
+  return { element: el("section.stack.setup", { "aria-label": "Set up" }, bar, body), close: () => ((closed = true), clearTimeout(timer)) };
+}

@@ -1,0 +1,39 @@
+// One frame as the service sends it, unpacked.
+
+const MISSING = -128;
+
+function bytes(base64) {
+  const text = atob(base64);
+  const unpacked = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) unpacked[i] = text.charCodeAt(i);
+  return unpacked;
+}
+
+export class View {
+  constructor(sent) {
+    this.fix = sent.fix;
+    this.blind = sent.blind;
+    this.trust = sent.trust;
+    this.size = sent.trust.length;
+    this.heat = bytes(sent.heat);
+    this.rss = new Int8Array(bytes(sent.rss).buffer);
+    this.halfDecibels = new Int8Array(bytes(sent.change).buffer);
+    this.ignored = bytes(sent.ignored);
+  }
+
+  /** What node number `rx` says of node number `tx`; `rss` and `change` are null when missing. */
+  link(rx, tx) {
+    const at = rx * this.size + tx;
+    return {
+      rss: this.rss[at] === MISSING ? null : this.rss[at],
+      change: this.halfDecibels[at] === MISSING ? null : this.halfDecibels[at] / 2,
+      ignored: this.ignored[at] > 0,
+    };
+  }
+}
+
+export function healthOf(id, fix) {
+  if (!fix) return "unjudged";
+  if (fix.dead.includes(id)) return "dead";
+  return fix.suspect.includes(id) ? "suspect" : "healthy";
+}
