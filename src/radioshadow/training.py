@@ -56,7 +56,7 @@ def train(
     examples = _gather(site, recordings, labels)
     background, occupied = examples.background, examples.occupied
     spots = _choose_spots(examples.positions[occupied])
-    fingerprints = no_fingerprints(background)
+    fingerprints = no_fingerprints(site.positions, background)
     if len(spots):
         change, positions = examples.change[occupied], examples.positions[occupied]
         fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)

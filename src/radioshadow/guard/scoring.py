@@ -62,6 +62,10 @@ class Explanation:
     def believed(self) -> Mask:
         return links_left(self.thrown)
 
+    @property
+    def flawless(self) -> bool:
+        return self.noise == 0 and not self.liars
+
     @cached_property
     def liars(self) -> int:
         return int(np.count_nonzero(self.thrown))
@@ -108,8 +112,8 @@ def pair_sums(terms: Floats, nodes: int) -> Floats:
 
 
 def noise_variances(links: LinkModel) -> Floats:
-    even = np.ones_like(links.sensitivity)
-    return np.array([db**2 * (links.sensitivity if fades else even) for db, fades in NOISE_LADDER])
+    even = np.ones_like(links.restlessness)
+    return np.array([db**2 * (links.restlessness if fades else even) for db, fades in NOISE_LADDER])
 
 
 class FrameScorer:
@@ -135,7 +139,7 @@ class FrameScorer:
             self._weight,
             junk - PLAUSIBLE_OUTLIER_COST,
             self._zeros[:1],
-            PLAUSIBLE_SPREAD_DB**2 * links.sensitivity[None],
+            PLAUSIBLE_SPREAD_DB**2 * links.restlessness[None],
         )
         self.lies: Floats = np.array([(junk * self._weight).sum(axis=0), plausible[0]])
 
@@ -172,6 +176,7 @@ class FrameScorer:
         peeled = [kernels.peel(fit, self.lies, self.prices) for fit in fits[: loudest + 1]]
         noise = max(range(len(peeled)), key=lambda level: peeled[level][0])
         score, thrown, lies, gains = peeled[noise]
+        score -= sum(self.links.entry_prices[place] for place in scene.places)
         return Explanation(scene, noise, score, fits[noise], thrown, lies, gains)
 
     def scan(self, scene: Scene, noise: int) -> Scan:

@@ -1,17 +1,25 @@
 """Finding the scene that explains a frame with the fewest lying nodes."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
-from radioshadow.guard.scoring import JUNK, Explanation, FrameScorer, Scan, Scene, links_left
+from radioshadow.guard.scoring import (
+    JUNK,
+    PLAUSIBLE,
+    Explanation,
+    FrameScorer,
+    Scan,
+    Scene,
+    links_left,
+)
 
 MOST_PEOPLE = 3
 PERSON_PRICE = 25.0  # what a further person must add to the score...
 PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
 ELBOW_ROOM = 0.55  # metres between two people
-SPOT_BONUS = 3.0  # where the survey went is where people tend to be
 
 
 @dataclass(frozen=True)
@@ -37,11 +45,13 @@ class Search:
         for baseline in range(len(self.links.baselines)):
             self.explain(Scene((), self.links.spaces[0], baseline))
         empty = self._best(0)
-        for space in self.links.spaces:
-            scan = self.scan(Scene((), space, empty.scene.baseline), empty.noise)
-            self._try_best_place(scan, empty.scene.baseline, self._everything)
-            if empty.liars:
-                self._try_best_place(scan, empty.scene.baseline, empty.believed)
+        views = [self._everything, empty.believed] if empty.liars else [self._everything]
+        if self.links.spot_count:
+            for believed in views:
+                self._try_best_spot(self.scan(empty.scene, empty.noise), believed)
+        if not self.links.spot_count or not self._best(1).flawless:
+            for space, believed in product(self.links.spaces, views):
+                self._try_best_cell(Scene((), space, empty.scene.baseline), empty.noise, believed)
         occupied, gains = self._settle(self._best(1))
 
         leader = max(self._best(0), occupied, key=_score)
@@ -72,18 +82,16 @@ class Search:
     def _best(self, people: int) -> Explanation:
         return max((e for e in self._tried.values() if len(e.scene.places) == people), key=_score)
 
-    def _try_best_place(self, scan: Scan, baseline: int, believed: Mask) -> None:
-        """Explain the place that fits some links best: a spot if there is a survey."""
-        if self.links.spot_count:
-            totals = scan.spot_totals(believed)
-            baseline, place = divmod(int(totals.argmax()), self.links.spot_count)
-        else:
-            place = int(scan.cell_gains(believed).argmax())
-        self.explain(Scene((place,), scan.space, baseline))
+    def _try_best_spot(self, scan: Scan, believed: Mask) -> None:
+        baseline, spot = divmod(int(scan.spot_totals(believed).argmax()), self.links.spot_count)
+        self.explain(Scene((spot,), scan.space, baseline))
+
+    def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> None:
+        cell = int(self.scan(nobody, noise).cell_gains(believed).argmax())
+        self.explain(nobody.with_people(self.links.spot_count + cell))
 
     def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
-        gains = self.scan(others, noise).gains(believed)
-        gains[: self.links.spot_count] += SPOT_BONUS
+        gains = self.scan(others, noise).gains(believed) - self.links.entry_prices
         for place in others.places:
             gains[self.links.distances_from(self.links.places[place]) < ELBOW_ROOM] = gains.min()
         return gains
@@ -112,19 +120,21 @@ class Search:
         Colluding nodes fit their false scene as well as honest ones fit the true one. Once either
         side may be called a copy of the other, what decides is how many nodes each must blame.
         """
-        scan = self.scan(leader.scene.with_people(), leader.noise)
-        if leader.liars:
-            self._try_best_place(scan, leader.scene.baseline, ~leader.believed)
-        if leader.scene.places:
-            misfit = leader.fit < self.scorer.lies[1]
-            self._try_best_place(scan, leader.scene.baseline, misfit)
+        if self.links.spot_count:
+            # The other side of the story is in the links that the leader fits worst.
+            scan = self.scan(leader.scene.with_people(), leader.noise)
+            self._try_best_spot(scan, leader.fit < self.scorer.lies[PLAUSIBLE])
+            if leader.liars:
+                self._try_best_spot(scan, ~leader.believed)
         leading: list[Explanation] = []
         for tried in sorted(self._tried.values(), key=_score, reverse=True):
             if tried.scene.places and len(leading) < 3 and not self._repeats(tried, leading):
                 leading.append(tried)
         rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
         self.scorer.lies = np.array([*self.scorer.lies, *(rival.fit for rival in rivals)])
-        self._tried = {rival.scene: self.scorer.explain(rival.scene) for rival in rivals}
+        self._tried.clear()
+        for rival, baseline in product(rivals, range(len(self.links.baselines))):
+            self.explain(Scene(rival.scene.places, rival.scene.space, baseline))
 
     def _repeats(self, candidate: Explanation, others: list[Explanation]) -> bool:
         here = self.links.places[candidate.scene.places[0]]

@@ -12,7 +12,6 @@ from radioshadow.links import body
 from radioshadow.links.model import LinkModel, flatten
 
 NEAR = 0.75  # metres; a place further than this from the answer is a rival
-SPOT_PRICE, CELL_PRICE = 1.5, 8.0  # the score that a person must gain over the empty area
 WATCHED_LEAD = 6.0  # a healthy mesh watches a place if it would rule it out by this much
 RULED_OUT_LEAD = 1.0
 BLIND_SHARE = 0.05  # of the watched places may be in doubt while the area is called empty
@@ -51,9 +50,7 @@ class Verdict:
         self._judge, self.scorer, self.links = judge, scorer, judge.links
         self._search = Search(scorer)
         self.outcome = outcome = self._search.run()
-        surveyed = outcome.occupied.scene.places[0] < self.links.spot_count
-        lead = outcome.occupied.score - outcome.empty.score
-        self.presence: float = lead - (SPOT_PRICE if surveyed else CELL_PRICE)
+        self.presence = float(outcome.occupied.score - outcome.empty.score)
         """Above zero, the frame is better explained with somebody there."""
         self.best = outcome.occupied if self.presence > 0 else outcome.empty
         shape = (len(scorer.change), len(self.links.nodes), len(self.links.nodes))

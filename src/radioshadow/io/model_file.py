@@ -125,6 +125,7 @@ def _check_arrays(model: Model) -> None:
     prints, spots = model.fingerprints, len(model.fingerprints.spots)
     finite = [
         (model.background.spread, frame),
+        (prints.restlessness, frame),
         (prints.spots, (spots, 2)),
         (prints.mean, (spots, *frame)),
         (prints.variance, (spots, *frame)),

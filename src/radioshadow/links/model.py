@@ -10,6 +10,10 @@ from radioshadow.grid import Grid
 from radioshadow.links import body
 from radioshadow.links.fingerprints import Fingerprints
 
+# The score that a person must gain to be believed. A cell's is higher: there are more of them,
+# and the physical model is loose enough to fit a few chance changes.
+SPOT_PRICE, CELL_PRICE = 0.5, 6.0
+
 
 class LinkModel:
     """What a person does to each link at each place.
@@ -23,6 +27,8 @@ class LinkModel:
         self.grid = Grid.around(np.vstack([nodes, fingerprints.spots]))
         self.places: Floats = np.vstack([fingerprints.spots, self.grid.centres])
         self.spot_count = len(fingerprints.spots)
+        surveyed = np.arange(len(self.places)) < self.spot_count
+        self.entry_prices: Floats = np.where(surveyed, SPOT_PRICE, CELL_PRICE)
         self.spaces: list[int] = fingerprints.spaces.tolist()
 
         self.calibrated = np.isfinite(flatten(background.mean))
@@ -32,7 +38,7 @@ class LinkModel:
         self.spot_variance = flatten(fingerprints.variance)
 
         fade = body.fade_levels(nodes, background.mean)
-        self.sensitivity = flatten(body.sensitivity(fade))
+        self.restlessness = flatten(fingerprints.restlessness)
         effects = np.array([body.body_effect(space, nodes, fade) for space in body.SURROUNDINGS])
         self.band_mean, self.band_variance = flatten(effects[:, 0]), flatten(effects[:, 1])
         self._entries = np.arange(self.calibrated.size).reshape(self.calibrated.shape)

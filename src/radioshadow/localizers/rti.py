@@ -34,7 +34,7 @@ class Tomography:
         self._projection = np.linalg.solve(signal + noise, spread.T).T.astype(np.float32)
 
         # Only a link's stronger channels reliably weaken when it is blocked.
-        sensitivity = np.where(links.calibrated, links.sensitivity, np.inf)
+        sensitivity = np.where(links.calibrated, links.restlessness, np.inf)
         self._chosen = (sensitivity <= np.median(sensitivity, axis=0)).reshape(-1, nodes, nodes)
         variance = links.quiet_variance.mean(axis=0)[pairs] / 2
         self._threshold = PEAK_SIGMAS * float(np.sqrt(self._projection**2 @ variance).max()) + 1e-9
