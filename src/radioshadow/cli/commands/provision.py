@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def provision(
+    sites: Annotated[
+        list[Path], typer.Argument(metavar="SITE...", help="The sites that share the broker.")
+    ],
+    broker: Annotated[
+        str,
+        typer.Option(help="As the boards reach it: mqtt://HOST, or mqtts://HOST?ca=FILE for TLS."),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path(
+        "mesh"
+    ),
+    board: Annotated[str, typer.Option(help="The ESP32 board, as ESPHome names it.")] = "esp32dev",
+) -> None:
+    """Write an ESPHome config for each node, and Mosquitto's passwords and access list."""
+    from radioshadow.io.site_file import read_site
+    from radioshadow.service import provisioning
+    from radioshadow.service.url import Url
+
+    read = [read_site(path) for path in sites]
+    url = Url(broker if "://" in broker else f"mqtt://{broker}")
+    boards = provisioning.provision(read, url, board, output)
+    print(f"Wrote {len(boards)} ESPHome configs and Mosquitto's files to {output}.")
+    print(f"1. Put your Wi-Fi network in {output / 'secrets.yaml'}.")
+    print(f"2. Flash each board: esphome run {output / boards[0].name}.yaml")
+    print(f"3. Give Mosquitto {output}/radioshadow.conf, .passwd and .acl.")
+    for site in read:
+        print(f"4. Serve {site.name} with:")
+        print(f"   RADIOSHADOW_MQTT_USERNAME={provisioning.service_user(site)}")
+        print(f"   RADIOSHADOW_MQTT_PASSWORD_FILE={provisioning.password_file(site, output)}")

@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from radioshadow.cli.live import SourceOption, running_until_stopped
+
+
+def serve(
+    source: SourceOption,
+    data_dir: Annotated[
+        Path, typer.Option(help="Where events, the recording and the calibration are kept.")
+    ],
+    model: Annotated[
+        Path | None, typer.Option(help="A file written by train. Without one: set up in a browser.")
+    ] = None,
+    site: Annotated[
+        Path | None,
+        typer.Option(help="A site, for newer zones, MACs or addresses than the model's."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The site's name in MQTT topics, before there is a site.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. All but loopback need RADIOSHADOW_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The HTTP port.")] = 8080,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Another host name to answer to, such as a proxy's.")
+    ] = None,
+    mqtt: Annotated[
+        str | None, typer.Option(help="A broker to publish to, if the source is not one.")
+    ] = None,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(help="An Apprise URL for alerts. Put secret ones in RADIOSHADOW_NOTIFY."),
+    ] = None,
+    alert_zone: Annotated[
+        list[str] | None, typer.Option(help="Alert on intruders in this zone only.")
+    ] = None,
+    still_after: Annotated[
+        float | None, typer.Option(min=1, help="Alert after this many seconds without movement.")
+    ] = None,
+    recording_mb: Annotated[
+        int, typer.Option(min=0, help="The rolling recording's size limit; 0 keeps none.")
+    ] = 500,
+) -> None:
+    """Watch a live mesh: alerts, MQTT, Home Assistant, an HTTP API and a dashboard."""
+    with running_until_stopped():
+        from radioshadow.service.access import Access
+        from radioshadow.service.alarms import Rules
+        from radioshadow.service.broker import Broker
+        from radioshadow.service.credentials import secret
+        from radioshadow.service.data_dir import DataDir
+        from radioshadow.service.server import Service
+        from radioshadow.service.sources import open_source
+        from radioshadow.service.url import Url
+
+        access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()))
+        opened = open_source(source)
+        folder = DataDir(data_dir)
+        folder.adopt(model, site)
+        service = Service(
+            opened,
+            folder,
+            name=name,
+            access=access,
+            broker=Broker(Url(mqtt)) if mqtt and mqtt != source else None,
+            notify=[*(notify or ()), *(secret("NOTIFY") or "").split()],
+            rules=Rules(tuple(alert_zone or ()), still_after),
+            recording_bytes=recording_mb * 1_000_000,
+        )
+        with service:
+            doing = "Watching" if service.monitor.model else "No model yet. Set up"
+            print(f"{doing} {service.monitor.site_name} at {service.url}", flush=True)
+            service.wait()

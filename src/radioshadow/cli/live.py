@@ -1,0 +1,35 @@
+"""What the commands that listen to a live mesh share."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+import typer
+
+SourceOption = Annotated[
+    str,
+    typer.Option(
+        "--source",
+        envvar="RADIOSHADOW_SOURCE",
+        help="mqtt://HOST:1883, mqtts://HOST, serial:///dev/PORT, wisp://, - (a Xandem log on "
+        "standard input), replay://FILE or sim://",
+    ),
+]
+
+
+@contextmanager
+def running_until_stopped() -> Iterator[None]:
+    """Log to standard error, keep new files private, and end cleanly on Ctrl-C or SIGTERM."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", force=True)
+    logging.getLogger("radioshadow").setLevel(logging.INFO)
+    umask = os.umask(0o077)
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+        os.umask(umask)

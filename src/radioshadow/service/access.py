@@ -1,0 +1,159 @@
+"""Who may use the HTTP server. Where people are is private."""
+
+import hmac
+import ipaddress
+import socket
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from radioshadow.errors import InputError
+
+MIN_TOKEN = 16
+MAX_BODY = 16_000_000
+MAX_LOGIN_BODY = 4096
+COOKIE_SECONDS = 365 * 24 * 3600
+HEADERS = {
+    "cache-control": "no-store",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "x-frame-options": "DENY",
+}
+LOGIN_PAGE = """<!doctype html><html lang="en"><title>radioshadow</title>
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<body style="font:1.1rem system-ui;max-width:22rem;margin:20vh auto;padding:1rem">
+<h1>radioshadow</h1><form method="post" action="/login" style="display:grid;gap:.7rem">
+<label for="token">{prompt}</label>
+<input id="token" name="token" type="password" autofocus required style="font:inherit">
+<button style="font:inherit">Sign in</button></form></html>"""
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str = "127.0.0.1"
+    port: int = 8080
+    token: str | None = field(default=None, repr=False)
+    names: tuple[str, ...] = ()
+    """Further host names that the server is reached by, such as a reverse proxy's."""
+
+    def __post_init__(self) -> None:
+        if self.token is None and (self.names or not _is_loopback(self.host)):
+            raise InputError(
+                f"serving as {(*self.names, self.host)[0]} would show where people are to the "
+                "network: set RADIOSHADOW_TOKEN or RADIOSHADOW_TOKEN_FILE"
+            )
+        if self.token is not None and len(self.token) < MIN_TOKEN:
+            raise InputError(f"the token must be at least {MIN_TOKEN} characters long")
+
+    def answers_to(self, name: str) -> bool:
+        """A page on another's domain can point that name at us; it cannot do so with an address."""
+        if _is_loopback(name) or name in [it.lower() for it in (self.host, *self.names)]:
+            return True
+        own = socket.gethostname().lower()
+        return not _is_loopback(self.host) and (
+            _address(name) is not None or name in (own, f"{own}.local")
+        )
+
+
+class Gate:
+    """Middleware that checks each request's host name, origin, size and token."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+        self._token = (access.token or "").encode()
+        self._cookie = hmac.new(self._token, b"cookie", "sha256").hexdigest()
+        # Browsers share cookies between ports, and one machine may serve several sites.
+        self._cookie_name = f"radioshadow-{hmac.new(self._token, b'name', 'sha256').hexdigest():.8}"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            if scope["type"] == "lifespan":
+                await self._app(scope, receive, send)
+            return
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope, receive)
+        answer = self._refusal(request) or await self._challenge(request) or self._app
+        await answer(scope, receive, send_guarded)
+
+    def _refusal(self, request: Request) -> Response | None:
+        headers, host = request.headers, request.headers.get("host", "").lower()
+        try:
+            known = self._access.answers_to(urlsplit(f"//{host}").hostname or "")
+        except ValueError:
+            known = False
+        if not known or "@" in host:
+            return _refuse(403, "unknown host name; serve --allow-host adds one")
+        origin = headers.get("origin")
+        foreign = origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")
+        embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
+            request.method != "GET" or headers.get("sec-fetch-dest") != "document"
+        )
+        if foreign or embedded:
+            return _refuse(403, "requests from other origins are refused")
+        if "transfer-encoding" in headers:
+            return _refuse(411, "a body needs a Content-Length")
+        limit = MAX_LOGIN_BODY if request.scope["path"] == "/login" else MAX_BODY
+        if int(headers.get("content-length", 0)) > limit:
+            return _refuse(413, f"a body may hold up to {limit} bytes")
+        return None
+
+    async def _challenge(self, request: Request) -> Response | None:
+        if not self._token:
+            return None
+        if (request.method, request.scope["path"]) == ("POST", "/login"):
+            form = parse_qs((await request.body()).decode(errors="replace"))
+            return self._sign_in(request, form.get("token", [""])[0].strip())
+        if request.scope["path"] == "/" and "token" in request.query_params:
+            return self._sign_in(request, request.query_params["token"])
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        cookie = request.cookies.get(self._cookie_name, "")
+        if hmac.compare_digest(cookie.encode(), self._cookie.encode()) or (
+            scheme.lower() == "bearer" and hmac.compare_digest(bearer.encode(), self._token)
+        ):
+            return None
+        if "text/html" in request.headers.get("accept", ""):
+            return HTMLResponse(LOGIN_PAGE.format(prompt="Token"), 401)
+        return JSONResponse({"detail": "a token is needed"}, 401, {"www-authenticate": "Bearer"})
+
+    def _sign_in(self, request: Request, token: str) -> Response:
+        if not hmac.compare_digest(token.encode(), self._token):
+            return HTMLResponse(LOGIN_PAGE.format(prompt="That is not the token. Try again"), 401)
+        response = RedirectResponse("/", 303)
+        # Lax, so that a link from another app opens signed in; `_refusal` stops what else it allows.
+        response.set_cookie(
+            self._cookie_name,
+            self._cookie,
+            COOKIE_SECONDS,
+            secure=request.url.scheme == "https",
+            httponly=True,
+            samesite="lax",
+        )
+        return response
+
+
+def _refuse(status: int, reason: str) -> Response:
+    return JSONResponse({"detail": reason}, status)
+
+
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    return name == "localhost" or bool((address := _address(name)) and address.is_loopback)

@@ -1,0 +1,148 @@
+"""One connection to an MQTT broker, which mends itself."""
+
+import logging
+import re
+import socket
+import ssl
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import unquote
+from uuid import uuid4
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from radioshadow.errors import InputError
+from radioshadow.service.credentials import secret
+from radioshadow.service.url import Url
+
+log = logging.getLogger(__name__)
+
+KEEPALIVE = 5
+MAX_PACKET = 1_000_000
+"""The broker is asked to discard anything larger, which would otherwise be read into memory."""
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+Handler = Callable[[MQTTMessage], object]
+
+
+def address_of(url: Url) -> tuple[str, int]:
+    if url.scheme not in PORTS or not re.fullmatch(r"[\w.:%-]+", url.parts.hostname or ""):
+        raise InputError("a broker's address looks like mqtt://host:1883 or mqtts://host:8883")
+    return str(url.parts.hostname), url.port(PORTS[url.scheme])
+
+
+class Broker:
+    """Subscriptions outlive the connection. Handlers run on the connection's own thread."""
+
+    def __init__(self, url: Url) -> None:
+        self._host, self._port = address_of(url)
+        self.on_connect: list[Callable[[], object]] = []
+        self._filters: frozenset[str] = frozenset()
+        self._handlers: list[tuple[str, Handler]] = []
+        self._started = False
+        self._complaint: str | None = None
+        # An id that cannot be guessed, since whoever connects with it takes the connection over.
+        self._client = client = Client(
+            CallbackAPIVersion.VERSION2, f"radioshadow{uuid4().hex:.12}", protocol=MQTTv5
+        )
+        if username := unquote(url.parts.username or "") or secret("MQTT_USERNAME"):
+            password = unquote(url.parts.password or "") or secret("MQTT_PASSWORD")
+            client.username_pw_set(username, password)
+        if url.scheme == "mqtts":
+            client.tls_set_context(_tls(url.options("ca", "cert", "key")))
+        else:
+            url.options()
+        client.reconnect_delay_set(1, 2)
+        client.max_queued_messages_set(100)
+        client.enable_logger(logging.getLogger("paho"))
+        client.suppress_exceptions = True  # They are logged, and must not end the thread.
+        client.on_socket_open = _send_at_once
+        client.on_connect = self._connected
+        client.on_connect_fail = self._unreachable
+        client.on_disconnect = self._disconnected
+        client.on_message = self._received
+
+    @property
+    def connected(self) -> bool:
+        return self._client.is_connected()
+
+    def leave_will(self, topic: str, payload: str) -> None:
+        self._client.will_set(topic, payload, qos=1, retain=True)
+
+    def start(self) -> None:
+        if not self._started:
+            self._started = True
+            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            properties.MaximumPacketSize = MAX_PACKET
+            self._client.connect_async(self._host, self._port, KEEPALIVE, properties=properties)
+            self._client.loop_start()
+
+    def stop(self) -> None:
+        self._started = False
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def handle(self, prefix: str, handler: Handler) -> None:
+        self._handlers.append((prefix, handler))
+
+    def subscribe(self, filters: Iterable[str], instead_of: Iterable[str] = ()) -> None:
+        added, removed = set(filters) - self._filters, set(instead_of) - set(filters)
+        self._filters = (self._filters | added) - removed
+        if added:
+            self._client.subscribe([(topic, 0) for topic in added])
+        if removed:
+            self._client.unsubscribe(list(removed))
+
+    def publish(self, topic: str, payload: str, retain: bool = False) -> None:
+        """Nothing is queued while the broker is away: by its return, it would be stale."""
+        if self.connected:
+            self._client.publish(topic, payload, retain=retain)
+
+    def _connected(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
+        if reason.is_failure:
+            return self._complain(f"refused the connection: {reason}")
+        log.info("connected to the broker at %s:%d", self._host, self._port)
+        self._complaint = None
+        if self._filters:
+            client.subscribe([(topic, 0) for topic in self._filters])
+        for hook in self.on_connect:
+            hook()
+        return None
+
+    def _unreachable(self, *_: Any) -> None:
+        # paho calls this while handling the error, and passes it no other way.
+        self._complain(f"cannot be reached: {sys.exception()}")
+
+    def _disconnected(self, *_: Any) -> None:
+        if self._started and self._complaint is None:
+            self._complain("closed the connection")
+
+    def _complain(self, complaint: str) -> None:
+        if complaint != self._complaint:
+            self._complaint = complaint
+            log.warning("the broker at %s:%d %s; retrying", self._host, self._port, complaint)
+
+    def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        topic = message.topic
+        for prefix, handler in self._handlers:
+            if topic.startswith(prefix):
+                handler(message)
+
+
+def _send_at_once(_: Client, __: Any, connection: Any) -> None:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def _tls(files: dict[str, str]) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=files.get("ca"))
+        if "cert" in files:
+            context.load_cert_chain(files["cert"], files.get("key"))
+    except OSError as error:
+        raise InputError(f"{', '.join(files.values())}: unusable for TLS: {error}") from error
+    return context

@@ -1,0 +1,22 @@
+"""Things that happened at a site."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "intrusion", "tamper", "dead", "blind", "still", "recovered", "occupied", "empty",
+    "armed", "disarmed", "background", "model", "started",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Event:
+    time: float
+    kind: Kind
+    message: str
+    subject: str | None = None
+    """The node or zone that it concerns."""
+    alert: bool = False
+    """Whether it is sent out as a notification."""
+    id: int = 0
+    """Given by the store; it rises with every event."""

@@ -1,0 +1,29 @@
+"""A pipeline's trust and background, tied to the calibration that they grew from."""
+
+import hashlib
+
+import numpy as np
+
+from radioshadow.arrays import Arrays
+from radioshadow.model import Model
+from radioshadow.pipeline import Pipeline
+
+
+def remember(pipeline: Pipeline, model: Model) -> Arrays:
+    copied = {name: np.array(array) for name, array in pipeline.memory().items()}
+    return {"calibration": np.array(_calibration(model)), **copied}
+
+
+def resume(model: Model, memory: Arrays) -> Pipeline:
+    """A new pipeline that knows what `memory` holds, unless that is of another calibration."""
+    pipeline = Pipeline(model)
+    if str(memory.get("calibration")) == _calibration(model):
+        pipeline.restore(
+            {name: array.copy() for name, array in memory.items() if name != "calibration"}
+        )
+    return pipeline
+
+
+def _calibration(model: Model) -> str:
+    axes = repr((model.site.ids, model.channels)).encode()
+    return hashlib.sha256(axes + model.background.mean.astype(np.float32).tobytes()).hexdigest()

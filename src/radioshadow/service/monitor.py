@@ -1,0 +1,260 @@
+"""One site's pipeline, kept running: frames in; fixes, events and a recording out."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radioshadow.errors import InputError
+from radioshadow.fix import Fix
+from radioshadow.frames import Frame, Recording
+from radioshadow.model import Model
+from radioshadow.pipeline import Pipeline, Step
+from radioshadow.service.alarms import Alarms, Rules
+from radioshadow.service.census import HeardNode
+from radioshadow.service.clock import patience
+from radioshadow.service.data_dir import DataDir, same_mesh
+from radioshadow.service.events import Event, Kind
+from radioshadow.service.feed import Feed
+from radioshadow.service.inlet import Inlet, Layout
+from radioshadow.service.journal import Entry, Journal
+from radioshadow.service.memory import remember, resume
+from radioshadow.service.rolling import Checkpoint, RollingRecording
+from radioshadow.site import Site
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 10.0
+BACKGROUND_SECONDS = 5.0
+BACKGROUND_FRAMES = 8
+WARM_UP_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One frame and all that belongs with it. Without a model there is no step."""
+
+    fix: Fix
+    frame: Frame | None = None
+    step: Step | None = None
+    model: Model | None = None
+    closed: float = 0.0
+    """When the frame closed, on the monotonic clock."""
+
+
+class Monitor:
+    """Safe to call from any thread. It works with no model, and even no site, to be set up."""
+
+    def __init__(
+        self,
+        folder: DataDir,
+        site_name: str,
+        simulated: bool = False,
+        rules: Rules | None = None,
+        recording_bytes: int = 500_000_000,
+    ) -> None:
+        self.data_dir: Path = folder.path
+        self.store = folder.store
+        self.site_name = site_name
+        self.simulated = simulated
+        self.model: Model | None = None
+        self.armed: bool = self.store.get("armed", False)
+        self.frames = 0
+        self.failures = 0
+        self.inlet = Inlet(site_name)
+        self.feed = Feed(Snapshot(Fix(self.now(), "unknown")))
+        self._rolling = RollingRecording(folder.path / "recording", recording_bytes)
+        self.journal = Journal(self.store, self._rolling)
+        self._alarms = Alarms(rules or Rules())
+        self._lock = threading.RLock()
+        self._pipeline: Pipeline | None = None
+        self._layout: Layout | None = None
+        self._checkpointed: float | None = None
+        self._accused: tuple[tuple[str, ...], ...] = ()
+        self._empty_frames: list[Frame] | None = None
+
+    @property
+    def site(self) -> Site | None:
+        return self.inlet.site
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.inlet.layout.channels if self.inlet.layout else ()
+
+    @property
+    def latest(self) -> Snapshot:
+        """The newest frame's snapshot; `unknown` if frames have stopped being judged."""
+        snapshot = self.feed.latest
+        if time.monotonic() - snapshot.closed > patience(self.inlet.period):
+            return Snapshot(Fix(round(self.now(), 3), "unknown"))
+        return snapshot
+
+    @property
+    def taking_background(self) -> bool:
+        return self._empty_frames is not None
+
+    def now(self) -> float:
+        return self.inlet.clock.now()
+
+    def public_fix(self) -> dict[str, Any]:
+        """The latest Fix as MQTT and HTTP carry it: simulated people are marked as such."""
+        return self.latest.fix.to_dict() | ({"simulated": True} if self.simulated else {})
+
+    def heard(self) -> list[HeardNode]:
+        return self.inlet.heard()
+
+    def tap(self, take: Callable[[Frame], object]) -> Callable[[], None]:
+        """Hand every frame to `take`, which must not block, until the result is called."""
+        return self.feed.tap(lambda snapshot: snapshot.frame and take(snapshot.frame))
+
+    def use_site(self, site: Site) -> None:
+        """Make frames for this site. The model stays only if the nodes are the same."""
+        with self._lock:
+            if self.model and self._pipeline and same_mesh(site, self.model.site):
+                model = replace(self.model, site=site)
+                self._install(site, model, resume(model, remember(self._pipeline, model)))
+            else:
+                self._install(site, None, None)
+
+    def swap(self, model: Model) -> None:
+        """Use this model, and its site, from the next frame on."""
+        # A first step may compile kernels for seconds: spend them here, not among live frames.
+        Pipeline(model).step(Frame(0.0, model.background.mean.astype(np.float32)))
+        pipeline = resume(model, self.store.get_arrays("memory"))
+        with self._lock:
+            self._install(model.site, model, pipeline)
+        self.note("model", f"Now using a {model.method} model of {len(model.site.nodes)} nodes.")
+
+    def arm(self, armed: bool) -> None:
+        if armed != self.armed:
+            self.store.set("armed", armed)
+            self.armed = armed
+            self.note("armed" if armed else "disarmed", "Armed." if armed else "Disarmed.")
+
+    def take_background(self) -> float:
+        """The room is empty now: learn it from the next frames. Returns the seconds that takes."""
+        with self._lock:
+            if self._pipeline is None:
+                raise InputError("there is no model yet to take a background for")
+            self._empty_frames = []
+        return max(BACKGROUND_SECONDS, BACKGROUND_FRAMES * self.inlet.period)
+
+    def note(self, kind: Kind, message: str) -> None:
+        log.info("%s", message)
+        self.store.add([Event(round(self.now(), 3), kind, message)])
+
+    def recording(self, start: float, end: float) -> Recording:
+        """The frames that the rolling recording still holds of a time range."""
+        return self._rolling.read(start, end, self._settled_layout())
+
+    def replay(self, start: float, end: float) -> Iterator[Step]:
+        """A time range judged again, from the trust and background that the service had then."""
+        layout, model = self._settled_layout(), self.model
+        if model is None:
+            raise InputError("there is no model yet to replay with")
+        pipeline = None
+        for checkpoint, frames in self._rolling.segments(start - WARM_UP_SECONDS, end, layout):
+            if pipeline is None or checkpoint.fresh:
+                pipeline = resume(model, checkpoint.memory)
+            steps = map(pipeline.step, frames[frames.times <= end])
+            yield from (step for step in steps if step.fix.time >= start)
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            if taken := self.inlet.next_frame():
+                self.step(*taken)
+
+    def step(self, frame: Frame, layout: Layout | None = None) -> None:
+        """Judge one frame, unless it was laid out for nodes that have since changed."""
+        closed = time.monotonic()
+        with self._lock:
+            current = self.inlet.layout
+            if current is None or (layout or current) != current:
+                return
+            if current != self._layout:
+                self._layout, self._checkpointed = current, None
+            checkpoint = self._checkpoint(frame.time)
+            step = self._judge(frame)
+            fix = step.fix if step else Fix(frame.time, "unknown")
+            self.frames += 1
+            self.feed.publish(Snapshot(fix, frame, step, self.model, closed))
+            events = self._learn_background(frame) + self._raise_alarms(fix, current.site)
+            for event in events:
+                if event.alert:  # Only the kind: logs travel, and messages say where people are.
+                    log.warning("alert: %s %s", event.kind, event.subject or "")
+            self.journal.add(Entry(frame, current, events, checkpoint))
+
+    def close(self) -> None:
+        self.journal.close()
+        with self._lock:
+            if self._pipeline and self.model:
+                self.store.set_arrays("memory", remember(self._pipeline, self.model))
+
+    def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
+        if site.name != self.site_name:
+            raise InputError(f"this service listens as site {self.site_name!r}, not {site.name!r}")
+        self.model, self._pipeline = model, pipeline
+        self._checkpointed = self._empty_frames = None
+        self.inlet.arrange(site, model.channels if model else None, model.period if model else None)
+
+    def _settled_layout(self) -> Layout:
+        if self.inlet.layout is None:
+            raise InputError("there is no site yet, so nothing has been recorded")
+        self.journal.settle()
+        return self.inlet.layout
+
+    def _checkpoint(self, now: float) -> Checkpoint | None:
+        """The pipeline's memory, when it is new, some time has passed or trust has turned."""
+        fix, fresh = self.feed.latest.fix, self._checkpointed is None
+        waited = now - (self._checkpointed or 0.0)
+        turned = (fix.dead, fix.suspect) != self._accused and waited >= 1
+        if not (fresh or turned or waited >= CHECKPOINT_SECONDS):
+            return None
+        self._checkpointed, self._accused = now, (fix.dead, fix.suspect)
+        memory = remember(self._pipeline, self.model) if self._pipeline and self.model else {}
+        return Checkpoint(memory, fresh)
+
+    def _judge(self, frame: Frame) -> Step | None:
+        if self._pipeline is None or self.model is None:
+            return None
+        try:
+            return self._pipeline.step(frame)
+        except Exception:
+            # Unattended, a fault must read as `unknown` and raise the blind alert, not end it all.
+            self.failures += 1
+            if self.failures <= 3:
+                log.exception("the pipeline failed on a frame")
+            return None
+
+    def _raise_alarms(self, fix: Fix, site: Site) -> list[Event]:
+        if self.model is None and not self.armed:
+            return []
+        troubles = dict.fromkeys(self.inlet.flooding, "it floods the broker")
+        troubles |= dict.fromkeys(self.inlet.shared, "several boards share its id")
+        return self._alarms.observe(fix, site, self.armed, self.inlet.period, troubles)
+
+    def _learn_background(self, frame: Frame) -> list[Event]:
+        frames, model = self._empty_frames, self.model
+        if frames is None or model is None or self._pipeline is None:
+            return []
+        frames.append(frame)
+        if len(frames) < BACKGROUND_FRAMES or frame.time - frames[0].time < BACKGROUND_SECONDS:
+            return []
+        self._empty_frames = None
+        times, rss = np.array([it.time for it in frames]), np.stack([it.rss for it in frames])
+        try:
+            if 2 * np.isfinite(rss).any(axis=(1, 2, 3)).sum() < len(frames):
+                raise InputError("the mesh was silent")
+            self._pipeline.rebase(Recording(times, rss, model.channels))
+        except InputError as error:
+            return [
+                Event(frame.time, "background", f"Kept the old background: {error}.", None, True)
+            ]
+        self._pipeline = resume(model, remember(self._pipeline, model))
+        self._checkpointed = None
+        return [Event(frame.time, "background", "Took a new background of the empty area.")]

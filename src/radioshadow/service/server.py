@@ -1,0 +1,150 @@
+"""The whole service: a source, the monitor, its outputs and the HTTP server."""
+
+import logging
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import uvicorn
+
+from radioshadow.errors import InputError
+from radioshadow.model import Model
+from radioshadow.service import dashboard
+from radioshadow.service.access import Access
+from radioshadow.service.alarms import Rules
+from radioshadow.service.api import create_app
+from radioshadow.service.broker import Broker
+from radioshadow.service.data_dir import DataDir
+from radioshadow.service.monitor import Monitor
+from radioshadow.service.notifier import notifiers
+from radioshadow.service.publisher import Publisher
+from radioshadow.service.sources.mqtt import MqttSource
+from radioshadow.service.sources.source import Source, keep_running
+from radioshadow.service.topics import site_name
+from radioshadow.service.workers import Workers
+from radioshadow.site import Site
+
+log = logging.getLogger(__name__)
+
+MAX_CONNECTIONS = 200
+
+
+class Service:
+    """Runs while it is entered. Routes may be added to `app` before that.
+
+    `model` and `site` take the place of those in the data folder. With an MQTT source, `broker`
+    defaults to the source's own. Port 0 picks a free port; `url` says which.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        folder: Path | DataDir,
+        *,
+        model: Model | None = None,
+        site: Site | None = None,
+        name: str | None = None,
+        access: Access | None = None,
+        broker: Broker | None = None,
+        notify: Sequence[str] = (),
+        rules: Rules | None = None,
+        recording_bytes: int = 500_000_000,
+    ) -> None:
+        self._source, self._access = source, access or Access()
+        self._broker = broker or (source.broker if isinstance(source, MqttSource) else None)
+        self._workers = Workers()
+        with ExitStack() as stack:
+            folder = folder if isinstance(folder, DataDir) else DataDir(folder)
+            stack.callback(folder.close)
+            if not (model or site):
+                site, model = folder.load()
+            site = site or (model.site if model else None)
+            _check_zones(rules or Rules(), site)
+            name = site_name(name, site)
+            self._socket = stack.enter_context(_listen(self._access))
+            title = f"{name} (simulated)" if source.simulated else name
+            self._notifiers = notifiers(notify, folder.store, title)
+            self.monitor = Monitor(folder, name, source.simulated, rules, recording_bytes)
+            stack.callback(self.monitor.close)
+            self.monitor.note("started", "The service started.")
+            if model and site:
+                self.monitor.swap(replace(model, site=site))
+            elif site:
+                self.monitor.use_site(site)
+            self.app = create_app(self.monitor, self._access)
+            dashboard.mount(self.app, self.monitor)
+            self._resources = stack.pop_all()
+
+    @property
+    def url(self) -> str:
+        host, port = self._socket.getsockname()[:2]
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def __enter__(self) -> Self:
+        workers, inlet = self._workers, self.monitor.inlet
+        if self._broker:
+            workers.start("publisher", Publisher(self.monitor, self._broker).run)
+        workers.start("frames", self.monitor.run)
+        workers.start("source", lambda stop: keep_running(self._source, inlet, stop), wait=False)
+        for notifier in self._notifiers:
+            workers.start("notifier", notifier.run)
+        workers.start("http", self._http_server())
+        if self._broker:
+            self._broker.start()
+        return self
+
+    def wait(self) -> None:
+        """Block until interrupted. If a part of the service fails, its error is raised here."""
+        self._workers.wait()
+
+    def __exit__(self, *_: object) -> None:
+        self.monitor.feed.close()
+        self.monitor.inlet.end()
+        self._workers.stop()
+        if self._broker:
+            self._broker.stop()
+        self._resources.close()
+
+    def _http_server(self) -> Callable[[threading.Event], None]:
+        config = uvicorn.Config(
+            self.app,
+            log_config=None,
+            log_level="warning",
+            access_log=False,  # A sign-in link holds the token.
+            ws="none",
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=2,
+        )
+        return lambda stop: _HttpServer(config, stop).run([self._socket])
+
+
+class _HttpServer(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stop: threading.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._stop.is_set()
+
+
+def _listen(access: Access) -> socket.socket:
+    family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
+    try:
+        listener = socket.create_server((access.host, access.port), family=family)
+    except OSError as error:
+        raise InputError(f"cannot listen on {access.host}:{access.port}: {error}") from error
+    # Inherited by each connection; without it, small replies wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _check_zones(rules: Rules, site: Site | None) -> None:
+    names = [zone.name for zone in site.zones] if site else []
+    if site and (unknown := [zone for zone in rules.zones if zone not in names]):
+        raise InputError(
+            f"the site has no zone {unknown[0]!r}; it has: {', '.join(names) or 'none'}"
+        )
