@@ -128,7 +128,8 @@ class Site(_Strict):
     @property
     def positions(self) -> Floats:
         """Node coordinates `[node, 2]` in metres."""
-        return np.array([(node.x, node.y) for node in self.nodes]) * self.metres_per_unit
+        places: Floats = np.array([(node.x, node.y) for node in self.nodes])
+        return places * self.metres_per_unit
 
     @property
     def reach(self) -> tuple[Floats, Floats]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from radioshadow import limits
 from radioshadow.arrays import Floats, Ints, Mask
@@ -139,13 +138,16 @@ class _Cells:
 
 def _split_plain(text: str, header: Header, wanted: dict[str, int]) -> pl.DataFrame | None:
     """The wanted columns, if every line of the text is a row of the header's width."""
-    if "#" in text or header.delimiter == " " or header.cells[header.columns["time"]] in text:
+    not_rows = ("#", header.cells[header.columns["time"]], '" ', ' "')
+    # Looking for one character is thirty times quicker than looking for several.
+    if header.delimiter == " " or any(
+        mark.strip()[0] in text and mark in text for mark in not_rows
+    ):
         return None
-    data = text.encode()
-    width = len(header.cells)
-    characters: NDArray[np.uint8] = np.frombuffer(data, np.uint8)
+    data, width = text.encode(), len(header.cells)
+    characters = np.frombuffer(data, np.uint8)
     lines = np.count_nonzero(characters == ord("\n"))
-    if ' "' in text or np.count_nonzero(characters == ord(header.delimiter)) != lines * (width - 1):
+    if np.count_nonzero(characters == ord(header.delimiter)) != lines * (width - 1):
         return None
     try:
         table = pl.read_csv(
@@ -153,16 +155,20 @@ def _split_plain(text: str, header: Header, wanted: dict[str, int]) -> pl.DataFr
             has_header=False,
             separator=header.delimiter,
             schema={str(index): pl.String for index in range(width)},
+            columns=sorted(wanted.values()),
         )
     except pl.exceptions.PolarsError:
         return None
-    if len(table) != lines:
-        return None
-    return pl.DataFrame({name: table.to_series(index) for name, index in wanted.items()})
+    table.columns = sorted(wanted, key=wanted.__getitem__)
+    return table if len(table) == lines else None
 
 
 class _Names:
     """Turns a column of names into numbers, asking `resolve` once about each spelling."""
+
+    _meanings: dict[str, int]
+    _spellings: pl.Enum
+    _codes: Ints
 
     def __init__(self, resolve: Callable[[str, str], int], expected: tuple[str, ...] = ()) -> None:
         self._resolve = resolve

@@ -12,6 +12,7 @@ from radioshadow.errors import InputError
 from radioshadow.frames import Frame, Recording, in_channel_order, join
 from radioshadow.io import listenx, native, span, xandem
 from radioshadow.io.source import Source, open_source
+from radioshadow.io.table import quoted
 from radioshadow.site import Site
 
 
@@ -69,8 +70,10 @@ def _batches(source: Source, site: Site, format: str | None) -> Iterator[Recordi
         empty = False
         yield batch
     if empty:
-        strangers = " from the site's nodes" if source.strangers else ""
-        raise source.error(f"found no complete frame{strangers}, reading it as {format}")
+        if source.strangers:
+            ids = ", ".join(quoted(name) for name, _ in source.strangers.most_common(10))
+            raise source.error(f"no reading is between two of the site's nodes; unknown ids: {ids}")
+        raise source.error(f"found no complete frame, reading it as {format}")
 
 
 def _recognise(source: Source) -> str:
