@@ -11,6 +11,8 @@ from radioshadow.errors import InputError
 log = logging.getLogger(__name__)
 
 Point = tuple[float, float]
+OVERHANG = 20
+"""Labels that last this many times longer than their recording may be in milliseconds."""
 
 
 @dataclass(frozen=True)
@@ -45,27 +47,27 @@ class Labels:
         return labelled, positions
 
     def check_against(self, times: Floats) -> None:
-        """Refuse labels that are on another clock than these frames; warn of spans left unused."""
-        unused = self._unused(times)
-        if not unused:
-            return
+        """Refuse labels that are on another clock than these frames; warn of doubtful ones."""
+        if not self.spans or not len(times):
+            raise InputError(f"there are no {'frames' if self.spans else 'labels'} to learn from")
         start, end = min(s.start for s in self.spans), max(s.end for s in self.spans)
         ranges = (
             f"the labels run from {start:.13g} to {end:.13g} s "
             f"and the frames from {times.min():.13g} to {times.max():.13g} s"
         )
-        in_milliseconds = times * 1000
-        if (
-            len(self._unused(in_milliseconds)) < len(unused)
-            and self.at(in_milliseconds)[0].mean() > 0.1
-        ):
+        unused, unused_in_milliseconds = self._unused(times), self._unused(times * 1000)
+        covered, covered_in_milliseconds = self.at(times)[0], self.at(times * 1000)[0]
+        if len(unused_in_milliseconds) < len(unused) / 2 and covered_in_milliseconds.sum() > 2:
             raise InputError(f"the labels seem to be in milliseconds, not seconds: {ranges}")
         if len(unused) == len(self.spans):
             raise InputError(f"the labels match no frame: {ranges}")
-        log.warning(
-            f"{len(unused)} of {len(self.spans)} labelled spans match no frame; "
-            f"the first runs from {unused[0].start:.13g} to {unused[0].end:.13g} s"
-        )
+        if unused:
+            log.warning(
+                f"{len(unused)} of {len(self.spans)} labelled spans match no frame; "
+                f"the first runs from {unused[0].start:.13g} to {unused[0].end:.13g} s"
+            )
+        elif end - start > OVERHANG * np.ptp(times) and (covered != covered_in_milliseconds).any():
+            log.warning(f"are the labels in milliseconds? They must be in seconds: {ranges}")
 
     def _unused(self, times: Floats) -> list[Span]:
         return [span for span, inside in self._frames_by_span(times) if not len(inside)]

@@ -138,6 +138,12 @@ class Site(_Strict):
         margin = max(1.0, 0.15 * float((high - low).max()))
         return low - margin, high + margin
 
+    @property
+    def summary(self) -> str:
+        """One line, which gives the size so that wrong units are seen."""
+        width, depth = np.ptp(self.positions, axis=0) / self.metres_per_unit
+        return f"{self.name}: {len(self.nodes)} nodes over {width:.1f} × {depth:.1f} {self.units}"
+
     def index_of(self, name: str) -> int | None:
         """The node that an id or a MAC names, if any. Letter case and MAC separators are free."""
         index = self._indices.get(name)

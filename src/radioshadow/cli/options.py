@@ -51,6 +51,9 @@ PresetOption = Annotated[
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed for everything random.")
 ]
+SkipUnknownOption = Annotated[
+    bool, typer.Option("--skip-unknown", help="Leave out readings of ids that the site lacks.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TrackOption = Annotated[
     bool, typer.Option("--track/--no-track", help="Follow people over time, or judge frames alone.")

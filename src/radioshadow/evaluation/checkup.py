@@ -93,13 +93,17 @@ def examine(
     )
 
 
+def misplacements(recording: Recording, site: Site) -> list[Remark]:
+    """Only the problems with the nodes' stated positions."""
+    return [remark for remark in _placement(_link_strength(recording), site) if remark.nodes]
+
+
 def describe(checkup: Checkup, site: Site) -> str:
     """The checkup as plain text."""
-    width, depth = np.ptp(site.positions, axis=0) / site.metres_per_unit
     rate = 1 / (checkup.period or 1.0)
     column = max(4, *map(len, site.ids))
     lines = [
-        f"site      {site.name}: {len(site.nodes)} nodes over {width:.1f} × {depth:.1f} {site.units}",
+        f"site      {site.summary}",
         f"frames    {checkup.frames}, from {checkup.start:.13g} to {checkup.end:.13g} s",
         f"rate      {rate:.3g} frames a second, one every {checkup.period:.3g} s",
         f"channels  {', '.join(checkup.channels)}",
@@ -139,7 +143,7 @@ def _silences(recording: Recording, reports: Mask, heard: Mask, site: Site) -> I
             yield Remark("silent", (name,), f"node {name} is silent: it never reports or is heard")
         elif not reports[:, n].any():
             yield Remark("silent", (name,), f"node {name} is heard by others, but never reports")
-        elif not heard[..., n].any():
+        elif not heard[:, n].any():
             yield Remark("silent", (name,), f"node {name} reports, but no other node hears it")
         else:
             # Only frames in which the mesh spoke count against one node.

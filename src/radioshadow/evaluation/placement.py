@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radioshadow.arrays import Floats
+from radioshadow.arrays import Floats, Ints
 
 LEAST_NODES = 6
 LEAST_MOVE = 0.3
@@ -19,6 +19,8 @@ explained by moving a node next to another."""
 SWAP_EVIDENCE = 4.5
 MOVE_EVIDENCE = 7.0
 """Twice the log likelihood ratio needed, per unit of log(nodes): more nodes, more flukes."""
+GAIN_PRIOR = 5.0
+"""Links' worth of belief that gains are alike. Without it, a gain would explain any distance."""
 LEAST_EXPLAINED = 0.1
 MOST_FINDINGS = 6
 
@@ -51,11 +53,12 @@ class _Fit:
     def __init__(self, strength: Floats, positions: Floats) -> None:
         self._heard = np.isfinite(strength).astype(float)
         self._alive = np.flatnonzero(self._heard.any(1))
-        self._to_gains = np.linalg.pinv(np.diag(self._heard.sum(1)) + self._heard)
+        alike = GAIN_PRIOR * (np.eye(len(strength)) - 1 / len(strength))
+        self._to_gains = np.linalg.pinv(np.diag(self._heard.sum(1)) + self._heard + alike)
         strength = np.nan_to_num(strength).astype(float)
         gains = self._to_gains @ strength.sum(1)
         self._excess = (strength - gains - gains[:, None]) * self._heard
-        self._total = float((self._excess**2).sum() / 2)
+        self._total = float((self._excess * strength).sum() / 2)
         self.freedom = self._heard.sum() / 2 - len(self._alive) - 1
         self._positions = positions.astype(float)
         # The side is taken between quantiles, since one mistyped coordinate may be far away.
@@ -93,7 +96,7 @@ class _Fit:
                     best, most = Misplaced(node, (x, y), partner), float(evidence[index])
         return best
 
-    def _misfit(self, moves: list[tuple[np.ndarray, Floats, np.ndarray | None]]) -> Floats:
+    def _misfit(self, moves: list[tuple[Ints, Floats, Ints | None]]) -> Floats:
         """The squared error left in each trial. A move gives, for each trial, a node, its new
         place, and the node to which its link stays as long as it was."""
         closeness = self._closeness(self._positions) * self._heard

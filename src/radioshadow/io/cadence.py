@@ -17,10 +17,12 @@ LARGEST_SAMPLE = 1_000_000
 
 @dataclass(frozen=True)
 class Cadence:
-    shared: bool
-    """Each sweep's readings share one time."""
     period: float | None
     """Seconds at which links repeat; None if none does."""
+    shared: bool = False
+    """Each sweep's readings share one time."""
+    declared: bool = False
+    """The first time has a row with no link, by which a writer says that each time is a frame."""
 
 
 class CadenceFinder:
@@ -41,8 +43,10 @@ class CadenceFinder:
         return _measure(readings, self._nodes) if complete else None
 
     def _is_enough(self, opening: Readings) -> bool:
-        if len(opening) > LARGEST_SAMPLE or (opening.links == NO_LINK).any():
+        if len(opening) > LARGEST_SAMPLE or _is_declared(opening):
             return True
+        if not len(opening := opening[opening.links != NO_LINK]):
+            return False
         duration = opening.times[-1] - opening.times[0]
         speakers = len(np.unique(opening.receivers(self._nodes)))
         if speakers <= self._nodes / 2 and duration < PATIENCE:
@@ -56,22 +60,27 @@ class CadenceFinder:
         )
 
 
+def _is_declared(opening: Readings) -> bool:
+    return bool((opening.links[opening.times == opening.times[0]] == NO_LINK).any())
+
+
 def _measure(opening: Readings, nodes: int) -> Cadence:
+    if not (declared := _is_declared(opening)):
+        opening = opening[opening.links != NO_LINK]
     instants = np.unique(opening.times)
     links, times = _by_link(opening)
     repeat = links[1:] == links[:-1]
     links = links[1:][repeat]
     steps = np.diff(instants.searchsorted(times))[repeat]
-    if (opening.links == NO_LINK).any() or (
-        _instants_hold_sweeps(opening, nodes) and _recur_at_once(links, steps)
-    ):
-        return Cadence(True, float(np.median(np.diff(instants))) if len(instants) > 2 else None)
+    if declared or (_instants_hold_sweeps(opening, nodes) and _recur_at_once(links, steps)):
+        period = float(np.median(np.diff(instants))) if len(instants) > 2 else None
+        return Cadence(period, shared=True, declared=declared)
     if not len(links):
-        return Cadence(False, None)
+        return Cadence(None)
     intervals, receivers = np.diff(times)[repeat], links // nodes % nodes
     # By receiver first, so that a node which floods counts as one.
     periods = [_interval(intervals[receivers == rx]) for rx in np.unique(receivers)]
-    return Cadence(False, round(float(np.quantile(periods, 0.5, method="lower")), 5))
+    return Cadence(round(float(np.quantile(periods, 0.5, method="lower")), 5))
 
 
 def _by_link(readings: Readings) -> tuple[Ints, Floats]:

@@ -15,6 +15,8 @@ from radioshadow.io.source import Source
 from radioshadow.site import Site
 
 BATCH_CELLS = 1 << 20
+SLOW = 9.5
+"""Seconds. A longer period could be the milliseconds of a mesh that sweeps 100 times a second."""
 PAUSE = 0.55
 """The share of a period that must pass in silence to count as the pause between two sweeps."""
 SLACK = 0.25
@@ -34,23 +36,14 @@ def frame_readings(
             continue
         if len(pending) > limits.MAX_WAITING_ROWS:
             raise source.error(f"over {limits.MAX_WAITING_ROWS:,} rows fall in one frame")
-        if cutter is None and _is_already_framed(pending):
-            cutter = _Instants()
         if cutter is None:
             if (cadence := finder.find(pending, complete=until == math.inf)) is None:
                 continue
             _check_period(cadence, site, source)
-            period = site.frame_period or cadence.period or limits.MAX_PERIOD
-            cutter = _Instants() if cadence.shared and not site.frame_period else _Windows(period)
+            cutter = _cutter(cadence, site.frame_period)
         edges = cutter.cut(pending.times, until)
         yield from _batches(pending, edges, tuple(channels), len(site.nodes))
         pending = pending[int(edges[-1]) :]
-
-
-def _is_already_framed(readings: Readings) -> bool:
-    """Whether the first time has a row with no link, which says that each time is a frame."""
-    first = readings.links[: readings.times.searchsorted(readings.times[0], "right")]
-    return bool((first == NO_LINK).any())
 
 
 class _Instants:
@@ -89,6 +82,14 @@ class _Windows:
         return np.array(edges)
 
 
+def _cutter(cadence: Cadence, stated: float | None) -> _Instants | _Windows:
+    """Sweeps stay whole, and are merged only if the site asks for clearly longer frames."""
+    merged = stated is not None and stated > 1.5 * (cadence.period or stated)
+    if cadence.declared or (cadence.shared and not merged):
+        return _Instants()
+    return _Windows(stated or cadence.period or limits.MAX_PERIOD)
+
+
 def _batches(
     readings: Readings, edges: Ints, channels: tuple[str, ...], nodes: int
 ) -> Iterator[Recording]:
@@ -112,18 +113,25 @@ def _check_period(cadence: Cadence, site: Site, source: Source) -> None:
     period, stated = cadence.period, site.frame_period
     if period is None:
         return
-    if period > max(limits.MAX_UNSTATED_PERIOD, 2 * (stated or 0)):
+    expected = limits.MAX_PERIOD if cadence.declared else stated or 0
+    if period > max(limits.MAX_UNSTATED_PERIOD, 2 * expected):
         raise source.error(
             f"links repeat only every {period:.6g} s; time must be in seconds, not milliseconds "
             f"(for a mesh that is this slow, set frame_period in the site, "
             f"up to {limits.MAX_PERIOD:g})"
         )
-    if period < limits.MIN_PERIOD and not stated:
+    if period < limits.MIN_PERIOD and not expected:
         raise source.error(
             f"links repeat every {period:.3g} s, faster than the limit of {limits.MIN_PERIOD:g}; "
             "time must be in seconds (for a mesh that is this fast, set frame_period in the site)"
         )
-    if stated and stated > 100 * period:
+    if period > SLOW and not expected:
+        source.warn(
+            "period",
+            f"links repeat only every {period:.3g} s; is time in milliseconds? "
+            "If the mesh is that slow, set frame_period in the site",
+        )
+    if stated and not cadence.declared and not stated / 100 < period < 2 * stated:
         source.warn(
             "period", f"frame_period is {stated:g} s, but links repeat every {period:.3g} s"
         )

@@ -15,6 +15,7 @@ from radioshadow import limits
 from radioshadow.frames import Frame, Recording
 from radioshadow.io.atomic import replacing
 from radioshadow.io.framing import frame_readings
+from radioshadow.io.native_rows import RowParser
 from radioshadow.io.ordering import order_file, order_stream
 from radioshadow.io.source import Block, Source
 from radioshadow.io.table import Header, Layout
@@ -38,8 +39,6 @@ def recognises(line: str) -> bool:
 
 
 def read(source: Source, site: Site) -> Iterator[Recording]:
-    from radioshadow.io.native_rows import RowParser  # Polars is slow to import
-
     header = LAYOUT.find_header(source.head(), source.name)
     header.expect_seconds("time")
     parser = RowParser(header, site, source)

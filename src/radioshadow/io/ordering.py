@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from radioshadow import limits
+from radioshadow.arrays import Floats
 from radioshadow.io.readings import NO_LINK, NOTHING, Readings, concatenate, run_starts
 from radioshadow.io.source import Source
 
@@ -75,8 +76,6 @@ class _Stream:
             block = block[settled:]
             if not jumped:
                 break
-            back = self._newest - block.times[0]
-            self._source.warn("jump", f"the clock went back {back:.0f} s; carrying on from there")
             yield self._waiting.release(math.inf)
             self._newest = self._released = -math.inf
         self._doubtful = block
@@ -132,7 +131,7 @@ class _Stream:
         self._waiting.add(block)
 
 
-def _lateness(block: Readings, newest: float) -> np.ndarray:
+def _lateness(block: Readings, newest: float) -> Floats:
     """Seconds by which each row is behind the newest before it."""
-    lateness: np.ndarray = np.maximum(np.maximum.accumulate(block.times), newest) - block.times
+    lateness: Floats = np.maximum(np.maximum.accumulate(block.times), newest) - block.times
     return lateness

@@ -1,7 +1,8 @@
 """Recordings in any format, whole or a frame at a time."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -26,6 +27,8 @@ class Reader(Protocol):
 
 FORMATS: dict[str, Reader] = {"native": native, "span": span, "listenx": listenx, "xandem": xandem}
 UNNAMED = ("0",)
+STEADY = 2.0
+"""Seconds that a clock which was set back must run on before it is set back again."""
 
 
 def read_recording(
@@ -40,7 +43,7 @@ def read_recording(
     Node ids that the site lacks are an error, unless `strangers` is given to count them in.
     """
     with open_source(path) as source:
-        source.strangers = strangers
+        source.strangers, format = strangers, format or _recognise(source)
         batches, frames = [], 0
         for batch in _batches(source, site, format):
             batches.append(batch)
@@ -48,25 +51,29 @@ def read_recording(
             if frames > (most := min(limits.MAX_FRAMES, limits.MAX_CELLS // batch.rss[0].size)):
                 raise source.error(f"over {most:,} frames, the most of this size held in memory")
         whole = join(batches)
-        return _on_channels(whole, tuple(channels), source) if channels else whole
+        return _on_channels(whole, tuple(channels), source, format) if channels else whole
 
 
 def stream_frames(
-    path: Path | str, site: Site, format: str | None = None, channels: Sequence[str] | None = None
+    path: Path | str,
+    site: Site,
+    format: str | None = None,
+    channels: Sequence[str] | None = None,
+    strangers: Counter[str] | None = None,
 ) -> Iterator[Frame]:
-    """Frames as they can be read, in constant memory. "-" is standard input."""
+    """The frames of `read_recording` as they can be read, in constant memory. "-" is stdin."""
     with open_source(path) as source:
+        source.strangers, format = strangers, format or _recognise(source)
         for batch in _batches(source, site, format):
             channels = channels or in_channel_order(batch.channels)
-            yield from _on_channels(batch, tuple(channels), source)
+            yield from _on_channels(batch, tuple(channels), source, format)
 
 
-def _batches(source: Source, site: Site, format: str | None) -> Iterator[Recording]:
-    if format is not None and format not in FORMATS:
+def _batches(source: Source, site: Site, format: str) -> Iterator[Recording]:
+    if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    format = format or _recognise(source)
     empty = True
-    for batch in FORMATS[format].read(source, site):
+    for batch in _with_clock_watched(FORMATS[format].read(source, site), source):
         empty = False
         yield batch
     if empty:
@@ -74,6 +81,24 @@ def _batches(source: Source, site: Site, format: str | None) -> Iterator[Recordi
             ids = ", ".join(quoted(name) for name, _ in source.strangers.most_common(10))
             raise source.error(f"no reading is between two of the site's nodes; unknown ids: {ids}")
         raise source.error(f"found no complete frame, reading it as {format}")
+
+
+def _with_clock_watched(batches: Iterable[Recording], source: Source) -> Iterator[Recording]:
+    """A clock may be set back now and then; lines that were sorted or shuffled are refused."""
+    latest = restarted = -math.inf
+    for batch in batches:
+        times = np.append(latest, batch.times)
+        for index in np.flatnonzero(np.diff(times) < 0):
+            before, after = times[index : index + 2]
+            if before - restarted < STEADY:
+                raise source.error(
+                    f"time keeps going back, as from {before:.13g} to {after:.13g} s; "
+                    "the lines must be in the order in which they were recorded"
+                )
+            source.warn("clock", f"the clock goes back from {before:.13g} to {after:.13g} s")
+            restarted = after
+        latest = times[-1]
+        yield batch
 
 
 def _recognise(source: Source) -> str:
@@ -91,15 +116,19 @@ def _recognise(source: Source) -> str:
     )
 
 
-def _on_channels(batch: Recording, wanted: tuple[str, ...], source: Source) -> Recording:
-    if set(batch.channels) != set(wanted):
-        if len(wanted) == len(batch.channels) == 1 and UNNAMED in (wanted, batch.channels):
-            return Recording(batch.times, batch.rss, wanted)
-        mismatch = (
-            f"the recording has channels {', '.join(in_channel_order(batch.channels))} "
-            f"and the model {', '.join(wanted)}"
-        )
-        if not set(batch.channels) & set(wanted) and np.isfinite(batch.rss).any():
-            raise source.error(f"{mismatch}; a model holds only for the channels it was trained on")
-        source.warn("channels", f"{mismatch}; using those that both have")
+def _on_channels(
+    batch: Recording, wanted: tuple[str, ...], source: Source, format: str
+) -> Recording:
+    own = in_channel_order(batch.channels)
+    if set(own) == set(wanted) or np.isnan(batch.rss).all():
+        return batch.on_channels(wanted)
+    unnamed = UNNAMED in (own, wanted)
+    if unnamed and len(own) == len(wanted):
+        return Recording(batch.times, batch.rss, wanted)
+    mismatch = f"the recording has channels {', '.join(own)} and the model {', '.join(wanted)}"
+    if not set(own) & set(wanted):
+        raise source.error(f"{mismatch}; a model holds only for the channels it was trained on")
+    if unnamed or format == "listenx":
+        raise source.error(f"{mismatch}; they have no names of their own to be matched by")
+    source.warn("channels", f"{mismatch}; using those that both have")
     return batch.on_channels(wanted)

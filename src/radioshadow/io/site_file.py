@@ -1,6 +1,7 @@
 """The site as a TOML file."""
 
 import difflib
+import logging
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from radioshadow.io.source import read_small_file
 from radioshadow.io.table import quoted
 from radioshadow.site import Node, Site, Zone
 
+log = logging.getLogger(__name__)
+
 KEYS = [*Site.model_fields, *Node.model_fields, *Zone.model_fields]
 
 
@@ -22,11 +25,14 @@ def read_site(path: Path | str) -> Site:
     if "\ufffd" in text:
         raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8")
     try:
-        return parse_site(_lower_keys(tomllib.loads(text)))
+        site = parse_site(_lower_keys(tomllib.loads(text)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+    if "units" not in site.model_fields_set:
+        log.warning(f'{path}: taking the coordinates for metres; say so with units = "m" or "ft"')
+    return site
 
 
 def parse_site(data: Any) -> Site:

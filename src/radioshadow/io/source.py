@@ -97,7 +97,7 @@ class Source:
 
     def _text(self) -> Iterator[str]:
         decoder = io.IncrementalNewlineDecoder(
-            codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True
+            codecs.getincrementaldecoder("utf-8")("replace"), translate=True
         )
         read = self._file.read1
         if self._file.peek(1).startswith(b"\x1f"):
@@ -105,7 +105,7 @@ class Source:
             read = unzipped.read if self.is_file else unzipped.read1
         try:
             while data := read(BLOCK_BYTES):
-                yield decoder.decode(data)
+                yield decoder.decode(data).replace("\ufeff", "")  # joined files have several
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(f"the gzip data is damaged or cut off ({error})") from None
         yield decoder.decode(b"", final=True)

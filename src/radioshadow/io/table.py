@@ -56,11 +56,7 @@ class Header:
                 if end > line and text.count('"') % 2:
                     raise self.error("a quotation mark is never closed", line)
                 joined = "".join(cells).strip()
-                if (
-                    not joined
-                    or joined[0] == "#"
-                    or cells[0].lstrip("\ufeff") == self.cells[0] != ""
-                ):
+                if not joined or joined[0] == "#" or tuple(cells) == self.cells:
                     continue
                 if len(cells) < least or "".join(cells[width:]).strip():
                     raise self.error(f"{len(cells)} fields, where the header has {width}", line)

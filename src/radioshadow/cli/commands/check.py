@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,9 @@ from radioshadow.cli import options
 def check(
     recording: options.RecordingArgument,
     site: options.SiteOption,
+    labels: Annotated[
+        Path | None, typer.Option(help="Also check that these labels fit the recording.")
+    ] = None,
     json: options.JsonOption = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a problem.")] = False,
     format: options.FormatOption = None,
@@ -18,11 +22,16 @@ def check(
     from json import dumps
 
     from radioshadow.evaluation.checkup import describe, examine
+    from radioshadow.io.labels_file import read_labels
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
+    from radioshadow.label_fit import check_labels
 
     mesh, strangers = read_site(site), Counter[str]()
-    checkup = examine(read_recording(recording, mesh, format, strangers=strangers), mesh, strangers)
+    capture = read_recording(recording, mesh, format, strangers=strangers)
+    checkup = examine(capture, mesh, strangers)
+    if labels:
+        check_labels(mesh, capture, read_labels(labels, mesh))
     print(dumps(asdict(checkup)) if json else describe(checkup, mesh))
     if strict and checkup.problems:
         raise typer.Exit(1)

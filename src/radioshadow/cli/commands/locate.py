@@ -13,12 +13,15 @@ def locate(
     track: options.TrackOption = True,
     guard: options.GuardOption = True,
     format: options.FormatOption = None,
+    skip_unknown: options.SkipUnknownOption = False,
     plot: Annotated[
         Path | None,
         typer.Option(help="Also draw the result: a picture (.png, .svg, .pdf) or a .gif."),
     ] = None,
 ) -> None:
     """Say where people are in each frame of a recording, and which nodes are dead or lying."""
+    from collections import Counter
+
     from radioshadow.cli.fix_output import FixTable, JsonLines, printed
     from radioshadow.io.model_file import load_model
     from radioshadow.io.recordings import stream_frames
@@ -27,7 +30,8 @@ def locate(
     if plot:
         options.check_output(plot, inputs=[model, recording])
     trained = load_model(model)
-    frames = stream_frames(recording, trained.site, format, trained.channels)
+    strangers = Counter[str]() if skip_unknown else None
+    frames = stream_frames(recording, trained.site, format, trained.channels, strangers)
     steps = printed(
         map(Pipeline(trained, track=track, guard=guard).step, frames),
         JsonLines() if json else FixTable(trained.site),

@@ -1,6 +1,10 @@
+import logging
+
 from radioshadow.cli import options
 from radioshadow.errors import InputError
 from radioshadow.localizers import DEFAULT_METHOD
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -12,18 +16,24 @@ def train(
     preset: options.PresetOption = options.Preset.default,
     seed: options.SeedOption = 0,
     format: options.FormatOption = None,
+    skip_unknown: options.SkipUnknownOption = False,
 ) -> None:
     """Learn a site from labelled recordings. Labels of only the empty area need no survey."""
     import sys
+    from collections import Counter
+    from itertools import pairwise
 
     import numpy as np
 
     from radioshadow import training
     from radioshadow.cli.terminal import progress_bars
+    from radioshadow.evaluation.checkup import misplacements
+    from radioshadow.frames import join
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import save_model
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
+    from radioshadow.label_fit import check_labels
     from radioshadow.localizers.classifier import Settings
 
     options.check_output(output, inputs=[*recordings, site, labels])
@@ -31,29 +41,31 @@ def train(
         raise InputError("the same recording is given twice")
     mesh = read_site(site)
     truth = read_labels(labels, mesh)
+    strangers = Counter[str]() if skip_unknown else None
     with progress_bars() as progress:
         captures = []
         for path in recordings:
-            captures.append(read_recording(path, mesh, format))
+            captures.append(read_recording(path, mesh, format, strangers=strangers))
             progress("Reading", len(captures), len(recordings))
-        times = np.concatenate([capture.times for capture in captures])
-        truth.check_against(times)
+        extents = sorted((capture.times[0], capture.times[-1]) for capture in captures)
+        if any(start < end for (_, end), (start, _) in pairwise(extents)):
+            log.warning("the recordings overlap in time, so one label can apply to several of them")
+        for remark in misplacements(max(captures, key=len), mesh):
+            log.warning(remark.text)
+        check_labels(mesh, join(captures), truth)
         settings = Settings(seed=seed, preset=preset.value)
         model = training.train(mesh, captures, truth, method.value, settings, progress)
     save_model(model, output)
 
     for note in model.notes:
         print(f"note: {note}", file=sys.stderr)
-    labelled, positions = truth.at(times)
+    labelled, positions = truth.at(np.concatenate([capture.times for capture in captures]))
     occupied = int(np.isfinite(positions[:, 0]).sum())
-    width, depth = np.ptp(mesh.positions, axis=0) / mesh.metres_per_unit
     kind = f"surveyed at {len(model.spots)} places" if model.surveyed else "survey-free"
     print(f"Wrote {output}: {model.method}, {kind}")
-    print(
-        f"  site    {mesh.name}: {len(mesh.nodes)} nodes over {width:.1f} × {depth:.1f} "
-        f"{mesh.units}, {len(model.channels)} channel{'s' * (len(model.channels) > 1)}"
-    )
+    channels = len(model.channels)
+    print(f"  site    {mesh.summary}, {channels} channel{'s' * (channels > 1)}")
     print(
         f"  frames  {occupied} occupied, {labelled.sum() - occupied} empty and "
-        f"{len(times) - labelled.sum()} unlabelled, one every {model.period:.2g} s"
+        f"{(~labelled).sum()} unlabelled, one every {model.period:.2g} s"
     )
