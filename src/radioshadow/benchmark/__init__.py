@@ -1,0 +1,1 @@
+"""Timings and sizes, measured on the machine at hand."""
