@@ -132,7 +132,7 @@ class Gate:
         if not hmac.compare_digest(token.encode(), self._token):
             return HTMLResponse(LOGIN_PAGE.format(prompt="That is not the token. Try again"), 401)
         response = RedirectResponse("/", 303)
-        # Lax, so that a link from another app opens signed in; `_refusal` stops what else it allows.
+        # Lax, so that a link from another app opens signed in; `_refusal` stops the rest.
         response.set_cookie(
             self._cookie_name,
             self._cookie,

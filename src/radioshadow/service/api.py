@@ -4,7 +4,8 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
 from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from itertools import chain
+from typing import Annotated, Any, Literal, TypeVar
 
 import jinja2
 from fastapi import APIRouter, FastAPI, Query, Request, Response
@@ -17,11 +18,11 @@ from radioshadow.fix import Fix
 from radioshadow.service.access import Access, Gate
 from radioshadow.service.census import HeardNode
 from radioshadow.service.events import Event
-from radioshadow.service.frame_file import FrameRows
 from radioshadow.service.metrics import registry_for
 from radioshadow.service.monitor import Monitor
 from radioshadow.site import Site
 
+T = TypeVar("T")
 EventId = Annotated[int, Query(ge=0, lt=2**63)]
 Time = Annotated[float, Query(allow_inf_nan=False, description="Unix time")]
 
@@ -144,21 +145,16 @@ def _history_routes(monitor: Monitor) -> APIRouter:
     @router.get("/replay", responses={200: {"model": list[Fix]}}, response_model=None)
     def replay(start: Time, end: Time) -> Response:
         """The fixes of a time range, judged again from the rolling recording."""
-        return JSONResponse([step.fix.to_dict() for step in monitor.replay(start, end)])
+        fixes = (json.dumps(step.fix.to_dict()) for step in monitor.replay(start, end))
+        first = _first(fixes)
+        pieces = chain([f"[{first}"], (f",{fix}" for fix in fixes), ["]"])
+        return StreamingResponse(pieces, media_type="application/json")
 
     @router.get("/recording", response_class=StreamingResponse)
     def recording(start: Time, end: Time) -> StreamingResponse:
         """The frames of a time range, as a native CSV recording."""
-        frames, layout, rows = monitor.recording(start, end), monitor.inlet.layout, FrameRows()
-        if not (len(frames) and layout):
-            raise InputError("the rolling recording holds nothing of that time")
-
-        def chunks() -> Iterator[bytes]:
-            for frame in frames:
-                rows.write(frame, layout)
-                yield rows.take()
-
-        return StreamingResponse(chunks(), media_type="text/csv")
+        rows = monitor.recording(start, end)
+        return StreamingResponse(chain([_first(rows)], rows), media_type="text/csv")
 
     return router
 
@@ -184,6 +180,13 @@ def _operations_routes(monitor: Monitor) -> APIRouter:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     return router
+
+
+def _first(pieces: Iterator[T]) -> T:
+    """Taken before the reply starts, while an error can still be told."""
+    for piece in pieces:
+        return piece
+    raise InputError("the rolling recording holds nothing of that time")
 
 
 async def _stream(monitor: Monitor) -> AsyncIterator[str]:

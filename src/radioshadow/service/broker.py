@@ -5,8 +5,9 @@ import re
 import socket
 import ssl
 import sys
+import threading
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -31,6 +32,8 @@ Handler = Callable[[MQTTMessage], object]
 
 
 def address_of(url: Url) -> tuple[str, int]:
+    if "@" in url.parts.path + url.parts.query.partition("=")[0]:
+        raise InputError("in a broker's address, write a password's / as %2F and its ? as %3F")
     if url.scheme not in PORTS or not re.fullmatch(r"[\w.:%-]+", url.parts.hostname or ""):
         raise InputError("a broker's address looks like mqtt://host:1883 or mqtts://host:8883")
     return str(url.parts.hostname), url.port(PORTS[url.scheme])
@@ -44,7 +47,7 @@ class Broker:
         self.on_connect: list[Callable[[], object]] = []
         self._filters: frozenset[str] = frozenset()
         self._handlers: list[tuple[str, Handler]] = []
-        self._started = False
+        self._users, self._entering = 0, threading.Lock()
         self._complaint: str | None = None
         # An id that cannot be guessed, since whoever connects with it takes the connection over.
         self._client = client = Client(
@@ -74,18 +77,23 @@ class Broker:
     def leave_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)
 
-    def start(self) -> None:
-        if not self._started:
-            self._started = True
-            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            properties.MaximumPacketSize = MAX_PACKET
-            self._client.connect_async(self._host, self._port, KEEPALIVE, properties=properties)
-            self._client.loop_start()
+    def __enter__(self) -> Self:
+        """Connected from the first entry to the last exit, so that threads can share it."""
+        with self._entering:
+            self._users += 1
+            if self._users == 1:
+                properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+                properties.MaximumPacketSize = MAX_PACKET
+                self._client.connect_async(self._host, self._port, KEEPALIVE, properties=properties)
+                self._client.loop_start()
+        return self
 
-    def stop(self) -> None:
-        self._started = False
-        self._client.disconnect()
-        self._client.loop_stop()
+    def __exit__(self, *_: object) -> None:
+        with self._entering:
+            self._users -= 1
+            if not self._users:
+                self._client.disconnect()
+                self._client.loop_stop()
 
     def handle(self, prefix: str, handler: Handler) -> None:
         self._handlers.append((prefix, handler))
@@ -119,7 +127,7 @@ class Broker:
         self._complain(f"cannot be reached: {sys.exception()}")
 
     def _disconnected(self, *_: Any) -> None:
-        if self._started and self._complaint is None:
+        if self._users and self._complaint is None:
             self._complain("closed the connection")
 
     def _complain(self, complaint: str) -> None:

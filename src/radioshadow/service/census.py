@@ -11,6 +11,7 @@ from radioshadow.limits import MAX_CHANNELS, MAX_UNSTATED_PERIOD
 from radioshadow.service.clock import patience
 
 MAX_STRANGERS = 256
+RECENT = 9
 BURST = 0.005
 """Reports this many seconds apart were bunched on the way, and say nothing of the node's rate."""
 
@@ -33,7 +34,7 @@ class HeardNode:
 class _Reporter:
     last: float = 0.0
     hears: int = 0
-    heard_itself: float = float("-inf")
+    heard_itself: deque[bool] = field(default_factory=lambda: deque(maxlen=RECENT))
     arrivals: dict[str | None, deque[float]] = field(default_factory=dict)
 
     @property
@@ -73,13 +74,15 @@ class Census:
         if len(self._strangers) > MAX_STRANGERS:
             del self._strangers[next(iter(self._strangers))]
         reporter.last, reporter.hears = now, hears
-        if itself:
-            reporter.heard_itself = now
+        reporter.heard_itself.append(itself)
         if channel in reporter.arrivals:
             if now - reporter.arrivals[channel][-1] >= BURST:
                 reporter.arrivals[channel].append(now)
         elif len(reporter.arrivals) < MAX_CHANNELS:
-            reporter.arrivals[channel] = deque([now], maxlen=9)
+            reporter.arrivals[channel] = deque([now], maxlen=RECENT)
+
+    def has_used(self, name: str, channel: str | None) -> bool:
+        return name in self._members and channel in self._members[name].arrivals
 
     def period(self, now: float) -> float | None:
         """The interval at which most of the site's nodes report, once half of them have shown it.
@@ -103,12 +106,14 @@ class Census:
 
     def heard(self, now: float) -> list[HeardNode]:
         everyone = self._members | self._strangers
-        usual_rate = median_low([it.rate for it in (self._members or everyone).values()] or [0.0])
+        peers = (self._members or everyone).values()
+        usual_rate = median_low([it.rate for it in peers] or [0.0])
+        # No radio hears itself, but some firmware fills that slot in on every node.
+        filled_in = 2 * sum(any(it.heard_itself) for it in peers) > len(peers)
 
         def shared(it: _Reporter) -> bool:
-            # No radio hears itself, but some firmware fills that slot in: hence the second sign.
-            lately = now - it.heard_itself < patience(it.period or 0.0)
-            return lately and (it.hears == 0 or it.rate > 1.6 * usual_rate > 0)
+            lately = sum(it.heard_itself) >= 3 and now - it.last < patience(it.period or 0.0)
+            return lately and (not filled_in or it.hears == 0 or it.rate > 1.6 * usual_rate > 0)
 
         return [
             HeardNode(name, name in self._ids, now - it.last, it.rate, it.hears, shared(it))

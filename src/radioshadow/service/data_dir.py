@@ -46,6 +46,14 @@ class DataDir:
         self.store.close()
         self._lock.close()
 
+    def keep_apart(self, simulated: bool) -> None:
+        """A simulated room must not wear away a real one's trust and background."""
+        held = self.store.get("simulated", simulated)
+        if held != simulated:
+            kind = "a simulation's" if held else "a real site's"
+            raise InputError(f"{self.path}: holds {kind} data; use another folder for this source")
+        self.store.set("simulated", simulated)
+
     def adopt(self, model_file: Path | None, site_file: Path | None) -> None:
         """Take in the files named on the command line, unless they were taken in before.
 

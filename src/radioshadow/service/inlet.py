@@ -106,11 +106,12 @@ class Inlet:
             readings = {layout.site.index_of(tx): rss for tx, rss in heard.items()}
             itself = readings.pop(row, None) is not None
             node = layout.site.nodes[row].id
+            learning = self.fixed_channels is None and not self._census.has_used(node, channel)
             self._census.note(node, channel, now, len(heard) - itself, itself)
             if node in self.shared:
                 return self.drop("shared_id", node)
             if (plane := self._plane(layout, channel)) is None:
-                return self.drop("unknown_channel", f"{node}: {channel}")
+                return None if learning else self.drop("unknown_channel", f"{node}: {channel}")
             self.accepted += 1
             known = {tx: rss for tx, rss in readings.items() if tx is not None}
             if self._framer.add(plane, row, known):
@@ -166,7 +167,8 @@ class Inlet:
             if node.id in self.shared:
                 rss[:, :, index] = np.nan
         self._last_time = round(max(at or self.clock.now(), self._last_time + 0.001), 3)
-        self.clock.advance_to(self._last_time)
+        if at:  # Only then: a time that was merely rounded up would make the clock gain.
+            self.clock.advance_to(at)
         return Frame(self._last_time, rss)
 
     def _lay_out(self, layout: Layout, period: float) -> None:
@@ -183,6 +185,8 @@ class Inlet:
         if channel is None:
             return 0 if len(layout.channels) == 1 else None
         if channel not in layout.channels:
+            if self.fixed_channels == ONE_CHANNEL:  # Unnamed: it is whichever one the mesh uses.
+                return 0 if self._census.channels() == (channel,) else None
             self._learn_channels()
         channels = (self.layout or layout).channels
         return channels.index(channel) if channel in channels else None

@@ -2,7 +2,6 @@
 
 import logging
 import queue
-import sqlite3
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -75,7 +74,7 @@ class Journal:
     def _tolerating(self, what: str, mended: bool = True) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.Error) as error:
+        except Exception as error:  # If this thread ended, frames would wait for it for ever.
             if what not in self.faults:
                 log.error("cannot write the %s: %s", what, error)
             self.faults[what] = f"cannot write the {what}: {error}"

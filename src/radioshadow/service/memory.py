@@ -18,9 +18,12 @@ def resume(model: Model, memory: Arrays) -> Pipeline:
     """A new pipeline that knows what `memory` holds, unless that is of another calibration."""
     pipeline = Pipeline(model)
     if str(memory.get("calibration")) == _calibration(model):
-        pipeline.restore(
-            {name: array.copy() for name, array in memory.items() if name != "calibration"}
-        )
+        # Name by name, so that what another release saved still serves as far as it can.
+        known = dict(pipeline.memory())
+        for name in known.keys() & memory.keys():
+            if memory[name].shape == known[name].shape:
+                known[name] = memory[name].copy()
+        pipeline.restore(known)
     return pipeline
 
 

@@ -10,17 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from radioshadow.arrays import Arrays
 from radioshadow.errors import InputError
 from radioshadow.fix import Fix
-from radioshadow.frames import Frame, Recording
+from radioshadow.frames import Frame
 from radioshadow.model import Model
 from radioshadow.pipeline import Pipeline, Step
+from radioshadow.service import retake
 from radioshadow.service.alarms import Alarms, Rules
 from radioshadow.service.census import HeardNode
 from radioshadow.service.clock import patience
 from radioshadow.service.data_dir import DataDir, same_mesh
 from radioshadow.service.events import Event, Kind
 from radioshadow.service.feed import Feed
+from radioshadow.service.frame_file import FrameRows
 from radioshadow.service.inlet import Inlet, Layout
 from radioshadow.service.journal import Entry, Journal
 from radioshadow.service.memory import remember, resume
@@ -30,8 +33,6 @@ from radioshadow.site import Site
 log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 10.0
-BACKGROUND_SECONDS = 5.0
-BACKGROUND_FRAMES = 8
 WARM_UP_SECONDS = 10.0
 
 
@@ -76,7 +77,8 @@ class Monitor:
         self._layout: Layout | None = None
         self._checkpointed: float | None = None
         self._accused: tuple[tuple[str, ...], ...] = ()
-        self._empty_frames: list[Frame] | None = None
+        self._retake: retake.Retake | None = None
+        self._shadow: retake.Shadow | None = None
 
     @property
     def site(self) -> Site | None:
@@ -96,7 +98,7 @@ class Monitor:
 
     @property
     def taking_background(self) -> bool:
-        return self._empty_frames is not None
+        return self._retake is not None
 
     def now(self) -> float:
         return self.inlet.clock.now()
@@ -141,16 +143,20 @@ class Monitor:
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
-            self._empty_frames = []
-        return max(BACKGROUND_SECONDS, BACKGROUND_FRAMES * self.inlet.period)
+            self._retake = retake.Retake()
+        return max(retake.SECONDS, retake.FRAMES * self.inlet.period)
 
     def note(self, kind: Kind, message: str) -> None:
         log.info("%s", message)
         self.store.add([Event(round(self.now(), 3), kind, message)])
 
-    def recording(self, start: float, end: float) -> Recording:
-        """The frames that the rolling recording still holds of a time range."""
-        return self._rolling.read(start, end, self._settled_layout())
+    def recording(self, start: float, end: float) -> Iterator[bytes]:
+        """What the rolling recording still holds of a time range, as CSV, a frame at a time."""
+        layout, rows = self._settled_layout(), FrameRows()
+        for _, frames in self._rolling.segments(start, end, layout):
+            for frame in frames[(frames.times >= start) & (frames.times <= end)]:
+                rows.write(frame, layout)
+                yield rows.take()
 
     def replay(self, start: float, end: float) -> Iterator[Step]:
         """A time range judged again, from the trust and background that the service had then."""
@@ -183,7 +189,8 @@ class Monitor:
             fix = step.fix if step else Fix(frame.time, "unknown")
             self.frames += 1
             self.feed.publish(Snapshot(fix, frame, step, self.model, closed))
-            events = self._learn_background(frame) + self._raise_alarms(fix, current.site)
+            events = self._tend_background(step) if step else []
+            events += self._raise_alarms(fix, current.site)
             for event in events:
                 if event.alert:  # Only the kind: logs travel, and messages say where people are.
                     log.warning("alert: %s %s", event.kind, event.subject or "")
@@ -199,7 +206,7 @@ class Monitor:
         if site.name != self.site_name:
             raise InputError(f"this service listens as site {self.site_name!r}, not {site.name!r}")
         self.model, self._pipeline = model, pipeline
-        self._checkpointed = self._empty_frames = None
+        self._checkpointed = self._retake = self._shadow = None
         self.inlet.arrange(site, model.channels if model else None, model.period if model else None)
 
     def _settled_layout(self) -> Layout:
@@ -238,23 +245,24 @@ class Monitor:
         troubles |= dict.fromkeys(self.inlet.shared, "several boards share its id")
         return self._alarms.observe(fix, site, self.armed, self.inlet.period, troubles)
 
-    def _learn_background(self, frame: Frame) -> list[Event]:
-        frames, model = self._empty_frames, self.model
-        if frames is None or model is None or self._pipeline is None:
+    def _tend_background(self, step: Step) -> list[Event]:
+        now, model, pipeline = step.fix.time, self.model, self._pipeline
+        if model is None or pipeline is None:
             return []
-        frames.append(frame)
-        if len(frames) < BACKGROUND_FRAMES or frame.time - frames[0].time < BACKGROUND_SECONDS:
+        if (shadow := self._shadow) and now < shadow.expires and shadow.has_gone(step):
+            self._restart(model, shadow.memory, None)
+            message = "Went back to the old background: someone was there for the new one."
+            return [Event(now, "background", message, alert=True)]
+        if (taken := self._retake) is None or not taken.add(step):
             return []
-        self._empty_frames = None
-        times, rss = np.array([it.time for it in frames]), np.stack([it.rss for it in frames])
+        self._retake, shadow = None, taken.shadow(remember(pipeline, model))
         try:
-            if 2 * np.isfinite(rss).any(axis=(1, 2, 3)).sum() < len(frames):
-                raise InputError("the mesh was silent")
-            self._pipeline.rebase(Recording(times, rss, model.channels))
+            pipeline.rebase(taken.recording(model.channels))
         except InputError as error:
-            return [
-                Event(frame.time, "background", f"Kept the old background: {error}.", None, True)
-            ]
-        self._pipeline = resume(model, remember(self._pipeline, model))
-        self._checkpointed = None
-        return [Event(frame.time, "background", "Took a new background of the empty area.")]
+            return [Event(now, "background", f"Kept the old background: {error}.", alert=True)]
+        self._restart(model, remember(pipeline, model), shadow)
+        return [Event(now, "background", "Took a new background of the empty area.")]
+
+    def _restart(self, model: Model, memory: Arrays, shadow: retake.Shadow | None) -> None:
+        """From a checkpoint, so that a replay starts from just the same."""
+        self._pipeline, self._shadow, self._checkpointed = resume(model, memory), shadow, None

@@ -42,15 +42,16 @@ class Publisher:
 
     def run(self, stop: threading.Event) -> None:
         seen = None
-        while not stop.is_set():
-            seen = self._monitor.feed.after(seen, POLL)
-            now, site = time.monotonic(), self._monitor.site
-            if self._introduce.is_set() or site != self._announced:
-                self._announce(site, now)
-            self._publish_fix(now)
-            if site:
-                self._publish_states(site, now)
-        self._broker.publish(self._topics.availability, "offline", retain=True)
+        with self._broker:
+            while not stop.is_set():
+                seen = self._monitor.feed.after(seen, POLL)
+                now, site = time.monotonic(), self._monitor.site
+                if self._introduce.is_set() or site != self._announced:
+                    self._announce(site, now)
+                self._publish_fix(now)
+                if site:
+                    self._publish_states(site, now)
+            self._broker.publish(self._topics.availability, "offline", retain=True)
 
     def _announce(self, site: Site | None, now: float) -> None:
         self._introduce.clear()

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from radioshadow.arrays import Arrays
-from radioshadow.errors import InputError
 from radioshadow.frames import Frame, Recording
 from radioshadow.io.recordings import read_recording
 from radioshadow.service.frame_file import FrameFile
@@ -24,8 +23,6 @@ log = logging.getLogger(__name__)
 SEGMENT_SECONDS = 60
 MAX_SEGMENTS = 7 * 24 * 60
 FLUSH_SECONDS = 1.0
-MAX_READINGS = 15_000_000
-"""The most that one request may load: half an hour of 28 nodes at 10 frames a second."""
 SPARE_BYTES = 50_000_000
 """Left free on the disk, so that events can still be stored."""
 
@@ -91,17 +88,6 @@ class RollingRecording:
         with self._lock:
             self._flush()
 
-    def read(self, start: float, end: float, layout: Layout) -> Recording:
-        """The frames from `start` to `end`, both inclusive. There may be none."""
-        nodes = len(layout.site.nodes)
-        times, rss = [np.empty(0)], [np.empty((0, len(layout.channels), nodes, nodes), np.float32)]
-        for _, whole in self.segments(start, end, layout):
-            part = whole[(whole.times >= start) & (whole.times <= end)]
-            times.append(part.times)
-            rss.append(part.rss)
-        in_order, first = np.unique(np.concatenate(times), return_index=True)
-        return Recording(in_order, np.concatenate(rss)[first], layout.channels)
-
     def segments(
         self, start: float, end: float, layout: Layout
     ) -> Iterator[tuple[Checkpoint, Recording]]:
@@ -110,19 +96,17 @@ class RollingRecording:
             self._flush()
             kept = [segment for segment, _ in self._closed]
             kept += [_Segment(self._open.path)] if self._open else []
-        readings = 0
         for segment, following in zip(kept, [*kept[1:], None], strict=False):
             ends_before = following and segment.start <= following.start <= start
             if segment.start > end or ends_before:
                 continue
             try:
                 recording = read_recording(segment.path, layout.site, channels=layout.channels)
-                memory = dict(np.load(segment.checkpoint_path, allow_pickle=False))
+                with np.load(segment.checkpoint_path, allow_pickle=False) as saved:
+                    memory = dict(saved)
             except (ValueError, OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
                 log.warning("left %s out: %s", segment.path.name, error)
                 continue
-            if (readings := readings + recording.rss.size) > MAX_READINGS:
-                raise InputError("that is too long a stretch to load at once; ask for less")
             fresh = bool(memory.pop("fresh"))
             yield Checkpoint(memory, fresh), recording
 

@@ -60,6 +60,7 @@ class Service:
         with ExitStack() as stack:
             folder = folder if isinstance(folder, DataDir) else DataDir(folder)
             stack.callback(folder.close)
+            folder.keep_apart(source.simulated)
             if not (model or site):
                 site, model = folder.load()
             site = site or (model.site if model else None)
@@ -76,7 +77,7 @@ class Service:
             elif site:
                 self.monitor.use_site(site)
             self.app = create_app(self.monitor, self._access)
-            dashboard.mount(self.app, self.monitor)
+            stack.callback(dashboard.mount(self.app, self.monitor).close)
             self._resources = stack.pop_all()
 
     @property
@@ -93,8 +94,6 @@ class Service:
         for notifier in self._notifiers:
             workers.start("notifier", notifier.run)
         workers.start("http", self._http_server())
-        if self._broker:
-            self._broker.start()
         return self
 
     def wait(self) -> None:
@@ -105,8 +104,6 @@ class Service:
         self.monitor.feed.close()
         self.monitor.inlet.end()
         self._workers.stop()
-        if self._broker:
-            self._broker.stop()
         self._resources.close()
 
     def _http_server(self) -> Callable[[threading.Event], None]:

@@ -56,13 +56,13 @@ class Store:
             self._db.close()
 
     def add(self, events: Iterable[Event]) -> None:
-        with self._lock, self._db:
-            self._db.executemany(
-                "INSERT INTO events (time, kind, message, subject, alert) VALUES (?, ?, ?, ?, ?)",
-                [(it.time, it.kind, it.message, it.subject, it.alert) for it in events],
-            )
-            (newest,) = self._db.execute("SELECT ifnull(max(id), 0) FROM events").fetchone()
-            self._db.execute("DELETE FROM events WHERE id <= ?", (newest - MAX_EVENTS,))
+        insert = "INSERT INTO events (time, kind, message, subject, alert) VALUES (?, ?, ?, ?, ?)"
+        rows = [(it.time, it.kind, it.message, it.subject, it.alert) for it in events]
+        with self._lock:
+            with self._db:
+                self._db.executemany(insert, rows)
+                (newest,) = self._db.execute("SELECT ifnull(max(id), 0) FROM events").fetchone()
+                self._db.execute("DELETE FROM events WHERE id <= ?", (newest - MAX_EVENTS,))
             self.newest_event = newest
 
     def events(self, limit: int = 100, before: int | None = None, after: int = 0) -> list[Event]:

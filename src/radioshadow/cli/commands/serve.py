@@ -59,6 +59,7 @@ def serve(
         access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()))
         opened = open_source(source)
         folder = DataDir(data_dir)
+        folder.keep_apart(opened.simulated)  # Before anything in it is replaced.
         folder.adopt(model, site)
         service = Service(
             opened,

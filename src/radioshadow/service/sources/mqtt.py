@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
+from statistics import median_low
 
 from paho.mqtt.client import MQTTMessage
 from pydantic import StrictFloat, TypeAdapter, ValidationError
@@ -16,10 +17,10 @@ from radioshadow.service.url import Url
 log = logging.getLogger(__name__)
 
 MAX_PAYLOAD = 16_384
-WINDOW = 0.25
-QUOTA = 100
+WINDOW = 1.0
+QUOTA = 400
 """Messages that a node, or all strangers together, may send in a window. The rest are not read."""
-FLOOD = 3 * QUOTA
+OVERSIZED_WEIGHT = 20
 MUTE_SECONDS = 30.0
 
 _READINGS = TypeAdapter(dict[str, StrictFloat | None])
@@ -33,10 +34,10 @@ class MqttSource:
 
     def run(self, inlet: Inlet, stop: threading.Event) -> None:
         listener = _Listener(self.broker, inlet)
-        self.broker.start()
-        while not stop.wait(IDLE):
-            inlet.connected = self.broker.connected
-            listener.review()
+        with self.broker:
+            while not stop.wait(IDLE):
+                inlet.connected = self.broker.connected
+                listener.review()
 
 
 class _Listener:
@@ -72,18 +73,19 @@ class _Listener:
     def _receive(self, message: MQTTMessage) -> None:
         inlet, topic = self._inlet, message.topic
         rx, *channel = topic.removeprefix(self._prefix).split("/")
+        oversized = len(message.payload) > MAX_PAYLOAD
         if message.retain:
             inlet.drop("retained", topic)
-        elif not self._admit(rx):
+        elif not self._admit(rx, OVERSIZED_WEIGHT if oversized else 1):
             inlet.drop("flood", topic)
-        elif len(message.payload) > MAX_PAYLOAD:
+        elif oversized:
             inlet.drop("oversized", topic)
         elif len(channel) > 1 or channel == [""] or (heard := _parse(message.payload)) is None:
             inlet.drop("malformed", topic)
         else:
             inlet.report(rx, heard, channel[0] if channel else None)
 
-    def _admit(self, rx: str) -> bool:
+    def _admit(self, rx: str, weight: int) -> bool:
         now, site = time.monotonic(), self._inlet.site
         node: str | None = rx
         with self._lock:
@@ -95,11 +97,16 @@ class _Listener:
             if now >= self._window_ends:
                 self._counts.clear()
                 self._window_ends = now + WINDOW
-            self._counts[node] += 1
-            if site and self._counts[node] == FLOOD and node not in self._muted:
-                log.warning("%s floods; muted for %g s", node or "a stranger", MUTE_SECONDS)
-                self._muted[node] = now + MUTE_SECONDS
-            return self._counts[node] <= QUOTA
+            self._counts[node] += weight
+            if self._counts[node] <= QUOTA:
+                return True
+            if site and node not in self._muted:
+                # After a stall every node's backlog arrives at once, and that is nobody's flood.
+                others = [count for it, count in self._counts.items() if it != node]
+                if len(others) < 2 or median_low(others) < QUOTA / 2:
+                    log.warning("%s floods; muted for %g s", node or "a stranger", MUTE_SECONDS)
+                    self._muted[node] = now + MUTE_SECONDS
+            return False
 
 
 def _parse(payload: bytes) -> dict[str, float] | None:
