@@ -31,6 +31,7 @@ LONGEST_STRIDE = 0.5
 """Metres walked between frames beyond which a walk teaches nothing."""
 FEWEST_FRAMES = 3
 FEWEST_PLACES, MOST_SPOTS = 4, 200
+SPACINGS = {"m": 1.0, "ft": 3.0}
 WAITING_FRAMES = 1000
 
 Tap = Callable[[Callable[[Frame], object]], Callable[[], None]]
@@ -53,10 +54,9 @@ def leave_empty(period: float, seconds: float = EMPTY_SECONDS) -> Task:
     return Task(max(seconds, EMPTY_FRAMES * period))
 
 
-def plan_visits(
-    site: Site, period: float, spacing: float, walks: bool, seconds: float = STAND_SECONDS
-) -> list[Task]:
-    """A stop on each spot of a grid (`spacing` in site units), then both diagonals walked."""
+def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
+    """A grid of places to stand, in the order in which to visit them. `spacing` is in site units."""
+    spacing = spacing or SPACINGS[site.units]
     metres = spacing * site.metres_per_unit
     too_close = f"spots every {spacing:g} {site.units} are over {MOST_SPOTS}; space them wider"
     if np.ptp(site.positions, axis=0).prod() > 10 * MOST_SPOTS * metres**2:
@@ -68,14 +68,32 @@ def plan_visits(
         raise InputError(
             f"spots every {spacing:g} {site.units} are under {FEWEST_PLACES}; space them closer"
         )
-    points: list[Point] = [(x, y) for x, y in spots.tolist()]
-    tasks = [Task(max(seconds, STAND_FRAMES * period), point) for point in points]
-    if walks and WALKING_SPEED * period <= LONGEST_STRIDE:
-        for along in (spots @ [1, 1], spots @ [1, -1]):
-            start, end = points[along.argmax()], points[along.argmin()]
+    return [(x, y) for x, y in spots.tolist()]
+
+
+def plan_visits(spots: list[Point], period: float, walks: bool, seconds: float) -> list[Task]:
+    """A stop on each spot, then both diagonals walked."""
+    tasks = [Task(max(seconds, STAND_FRAMES * period), spot) for spot in spots]
+    if spots and walks and WALKING_SPEED * period <= LONGEST_STRIDE:
+        for along in np.dot(spots, [[1, 1], [1, -1]]).T:
+            start, end = spots[along.argmax()], spots[along.argmin()]
             if start != end:
                 tasks.append(Task(math.dist(start, end) / WALKING_SPEED, start, end))
     return tasks
+
+
+def in_reach(position: Point, site: Site) -> Point:
+    """A spot that the user chose, from the site's units to metres."""
+    x, y = (value * site.metres_per_unit for value in position)
+    low, high = site.reach
+    if not (low[0] <= x <= high[0] and low[1] <= y <= high[1]):
+        raise InputError("that spot is outside the nodes' area")
+    return x, y
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty; a survey needs a folder of its own")
 
 
 @contextmanager
@@ -110,8 +128,6 @@ class SurveyFolder:
         self.labels_file = path / "labels.csv"
         self.model_file = path / "trained.model"
         self.spans: list[Span] = []
-        if path.exists() and any(path.iterdir()):
-            raise InputError(f"{path} is not empty; a survey needs a folder of its own")
 
     @property
     def places(self) -> int:

@@ -34,6 +34,16 @@ class Check:
     located: float | None
     read_empty: float | None
 
+    def summary(self) -> str:
+        figures = [f"{self.read_empty or 0:.0%} of the empty room read as empty"]
+        if self.median_error is not None:
+            figures[:0] = [
+                f"median error {self.median_error:.2f} {self.units}",
+                f"90% within {self.error_90:.2f} {self.units}",
+                f"person found in {self.located:.0%}",
+            ]
+        return f"On {self.frames} held-out frames: {', '.join(figures)}."
+
 
 def train_and_check(
     folder: SurveyFolder, method: str, progress: Progress

@@ -104,7 +104,9 @@ class Setup:
     def survey(self, spacing: float, seconds: float, walks: bool, method: str) -> None:
         with self._lock:
             folder, period = self._new_folder("survey"), self.monitor.inlet.period
-            tasks = guide.plan_visits(folder.site, period, spacing, walks, seconds)
+            tasks = guide.plan_visits(
+                guide.plan_spots(folder.site, spacing), period, walks, seconds
+            )
             if earlier := self._fresh_calibration(folder):
                 folder.carry_on_from(earlier)
             else:
@@ -116,7 +118,7 @@ class Setup:
         with self._lock:
             run, task = self._waiting_task()
             if position and task.kind == "stand":
-                task = replace(task, position=_in_reach(position, run.folder.site))
+                task = replace(task, position=guide.in_reach(position, run.folder.site))
                 run.tasks[len(run.outcomes)] = task
             run.report("lead-in", 0, round(1000 * lead_in))
             self._start(run, partial(self._record, run, task, lead_in))
@@ -228,11 +230,3 @@ class Setup:
                 self.shelf.install(folder.model_file, details)
                 self._calibration = folder if run.kind == "calibration" else None
                 self.run = None
-
-
-def _in_reach(position: Point, site: Site) -> Point:
-    x, y = (value * site.metres_per_unit for value in position)
-    low, high = site.reach
-    if not (low[0] <= x <= high[0] and low[1] <= y <= high[1]):
-        raise InputError("that spot is outside the nodes' area")
-    return x, y

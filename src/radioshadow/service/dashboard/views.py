@@ -2,6 +2,7 @@
 
 import base64
 import json
+import time
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ BLIND_SHARE = 0.05
 def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
     """The Fix and its working. Links are one channel's, or with None the mean of them all.
 
-    Pictures are bytes in base64: `heat` from the top row down, 0..255; the rest `[rx, tx]`, with
-    `rss` in dBm and `change` in half decibels.
+    Pictures are bytes in base64: `heat` from the top row down, 0..255 by its square root so that
+    runners-up show; the rest `[rx, tx]`, with `rss` in dBm and `change` in half decibels.
     """
     chosen = slice(None) if channel is None else slice(channel, channel + 1)
     heard = np.isfinite(step.change[chosen])
@@ -26,7 +27,7 @@ def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
         "fix": step.fix.to_dict(),
         "blind": bool(step.fix.state == "unknown" and np.isfinite(step.rss).mean() < BLIND_SHARE),
         "trust": step.trust.astype(float).round(2).tolist(),
-        "heat": _text(np.rint(255 * step.heat[::-1]).astype(np.uint8)),
+        "heat": _text(np.rint(255 * np.sqrt(step.heat[::-1])).astype(np.uint8)),
         "rss": _mean_as_bytes(step.rss[chosen]),
         "change": _mean_as_bytes(2 * step.change[chosen]),
         "ignored": _text((2 * ignored > heard.sum(axis=0)).astype(np.uint8)),
@@ -34,7 +35,9 @@ def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
 
 
 def server_sent(message: dict[str, Any]) -> str:
-    return f"data: {json.dumps(message, separators=(',', ':'))}\n\n"
+    """An event that bears the time, so that a browser can tell when it has fallen behind."""
+    stamped = message | {"sent": round(time.monotonic(), 2)}
+    return f"data: {json.dumps(stamped, separators=(',', ':'))}\n\n"
 
 
 def _mean_as_bytes(planes: Floats) -> str:

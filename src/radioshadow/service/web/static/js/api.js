@@ -23,6 +23,7 @@ export async function request(method, path, body) {
   const response = await fetch(path, { method, ...options }).catch(() => {
     throw new Error("The service did not answer.");
   });
+  if (response.status === 401) location.reload(); // the token has changed: sign in again
   const answer = await response.json().catch(() => null);
   if (!response.ok) throw new Error(sentence(complaint(answer?.detail) ?? `the service answered ${response.status}`));
   return answer;

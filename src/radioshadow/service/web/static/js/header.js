@@ -29,5 +29,5 @@ export function showAlarm({ kind, title, text }) {
   banner.hidden = kind !== "lost" && kind !== "blind";
   rebuild(banner, banner.hidden || title, () => !banner.hidden && [icon(kind), el("p", {}, el("strong", {}, title), text)]);
   const name = byId("site-name").textContent;
-  setText(document.querySelector("title"), banner.hidden ? name : `⚠ ${title} · ${name}`);
+  setText(document.querySelector("title"), banner.hidden && kind !== "intrusion" ? name : `⚠ ${title} · ${name}`);
 }

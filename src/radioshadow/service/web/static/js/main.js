@@ -16,7 +16,7 @@ import { LOST, verdict } from "./words.js";
 const PAGES = { demo: demoPage, live: livePage, links: linksPage, events: eventsPage, setup: setupPage };
 
 const app = { room: null, view: null, verdict: null, channel: null, incident: null, listenTo };
-let page, pageName, stopListening, waiting, loadingRoom;
+let page, pageName, stopListening, loadingRoom;
 
 function notSetUp() {
   const start = el("a.button.primary", { href: "#setup" }, "Set up");
@@ -58,26 +58,17 @@ function show(view, headline) {
   page?.show?.();
 }
 
-// Only the newest message is drawn, so a slow device skips frames instead of falling behind.
 function receive(message) {
-  if (!waiting) requestAnimationFrame(draw);
-  waiting = message;
-}
-
-function draw() {
-  const message = waiting;
-  waiting = null;
-  if (!message) return;
   showArmed(message.armed);
   if (message.revision !== app.room?.revision) return loadingRoom || loadRoom();
   const view = message.view && new View(message.view);
-  show(view, verdict(view, app.room.site?.units, message.stalled));
+  show(view, verdict(view, app.room.site?.units, message));
 }
 
 function lose() {
-  waiting = null;
   showArmed(null);
   show(null, LOST);
+  request("GET", "api/status").catch(() => {}); // unlike the stream, it notices being signed out
 }
 
 /** Follow one channel's readings, or with null the mean of them all. */

@@ -2,10 +2,11 @@
 
 const QUIET_MS = 5000; // the service speaks at least once a second
 const RETRY_MS = 1500;
+const MOST_LAG_MS = 2000;
 
 /** Calls `onmessage(object)` and `onlost()`. Returns a function that stops listening. */
 export function listen(url, onmessage, onlost) {
-  let source, timer;
+  let source, timer, drawing;
 
   function after(delay, action) {
     clearTimeout(timer);
@@ -14,6 +15,7 @@ export function listen(url, onmessage, onlost) {
 
   function close() {
     clearTimeout(timer);
+    cancelAnimationFrame(drawing);
     source?.close();
   }
 
@@ -29,9 +31,17 @@ export function listen(url, onmessage, onlost) {
     if (document.hidden) return;
     source = new EventSource(url);
     source.onerror = lose;
+    let quickest = Infinity;
     source.onmessage = (event) => {
+      const message = JSON.parse(event.data);
+      const delay = performance.now() - 1000 * message.sent;
+      quickest = Math.min(quickest, delay);
+      // On a slow link the past queues up. It must not pass for the present, so start afresh.
+      if (delay - quickest > MOST_LAG_MS) return open();
       after(QUIET_MS, lose);
-      onmessage(JSON.parse(event.data));
+      // Only the newest message is drawn, so a slow device skips frames instead of falling behind.
+      cancelAnimationFrame(drawing);
+      drawing = requestAnimationFrame(() => onmessage(message));
     };
     after(QUIET_MS, lose);
   }

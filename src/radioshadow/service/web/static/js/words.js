@@ -7,11 +7,13 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 export const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(1)}`.replace("-", "−");
 export const clock = (time) => new Date(time * 1000).toLocaleTimeString([], { timeStyle: "medium" });
 export const day = (time) => new Date(time * 1000).toLocaleDateString([], { dateStyle: "full" });
+/** The time of day if it was today, or else the date. */
+export const recently = (time) => (day(time) === day(Date.now() / 1000) ? clock(time) : new Date(time * 1000).toLocaleDateString([], { dateStyle: "medium" }));
 
 function whereabouts(people, units) {
   const places = people.map(({ x, y, zone }) => zone ?? `${x.toFixed(1)}, ${y.toFixed(1)} ${units}`);
   if (people.length > 1) return places.join(" · ");
-  return `${people[0].zone === null ? "At " : ""}${places[0]} · within ${people[0].radius.toFixed(1)} ${units}`;
+  return `${people[0].zone === null ? "At" : "In"} ${places[0]} · within ${people[0].radius.toFixed(1)} ${units}`;
 }
 
 export const LOST = {
@@ -21,13 +23,14 @@ export const LOST = {
 };
 
 /** The headline for a frame, or for the lack of one. */
-export function verdict(view, units, stalled = false) {
+export function verdict(view, units, { stalled, armed } = {}) {
   if (stalled) return { kind: "blind", title: "Locating has stopped", text: "The service answers but judges no frames. See its log." };
   if (!view) return { kind: "unknown", title: "Can’t tell", text: "Waiting for the first readings." };
   const { state, people } = view.fix;
   if (state === "occupied") {
     const title = people.length === 1 ? "Someone is here" : `${people.length} people are here`;
-    return { kind: state, title, text: whereabouts(people, units) };
+    const text = whereabouts(people, units);
+    return armed ? { kind: "intrusion", icon: "occupied", title: `${title} while armed`, text } : { kind: state, title, text };
   }
   if (state === "empty") return { kind: state, title: "Nobody is here", text: "The links read as an empty room." };
   if (view.blind) {

@@ -16,7 +16,7 @@ function line(context, from, to, colour) {
 }
 
 export function paintHeat(context, floor, grid, heat) {
-  const palette = Array.from({ length: 256 }, (_, level) => [...blend(["heat", "hot"], (level / 255) ** 2), 190 * (level / 255) ** 0.8]);
+  const palette = Array.from({ length: 256 }, (_, level) => [...blend(["heat", "hot"], (level / 255) ** 2), 190 * level / 255]);
   const image = new ImageData(grid.columns, grid.rows);
   heat.forEach((level, cell) => image.data.set(palette[level], cell * 4));
   Object.assign(tile, { width: grid.columns, height: grid.rows }).getContext("2d").putImageData(image, 0, 0);

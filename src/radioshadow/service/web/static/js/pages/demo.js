@@ -26,7 +26,7 @@ function latestOnly(path) {
   };
 }
 
-function judged({ outcome, error }, fix) {
+function judged({ outcome, error, fix }) {
   if (outcome === "unknown") return { kind: "unknown", title: "Can’t tell" };
   const right = outcome === "right";
   const look = right ? { kind: "good", icon: "check" } : { kind: "bad", icon: "close" };
@@ -35,13 +35,16 @@ function judged({ outcome, error }, fix) {
   return { ...look, title: `${right ? "Right" : "Wrong"}: ${error.toFixed(1)} m off` };
 }
 
-function side(app, title, onpick, moveTo) {
+function side(app, title, trails, onpick, moveTo) {
   const scene = new Scene(app.room, title, onpick);
+  scene.layers.trails = trails;
   const answer = headline(false);
   const score = el("span.tag");
-  const target = movable(scene.floor, el("button.pin.target", { "aria-label": "The real person. Arrow keys move them." }), moveTo);
   let movedAt = -Infinity;
-  for (const type of ["pointermove", "keydown"]) target.addEventListener(type, () => (movedAt = performance.now()));
+  const target = movable(scene.floor, el("button.pin.target", { "aria-label": "The real person. Arrow keys move them." }), (point) => {
+    movedAt = performance.now();
+    moveTo(point);
+  });
   scene.element.classList.add("pointable");
   onFloorClick(scene.floor, moveTo);
   return {
@@ -64,12 +67,11 @@ function side(app, title, onpick, moveTo) {
   };
 }
 
-function naming(app, held) {
-  const { suspect, dead } = app.view.fix;
-  const taken = Object.keys(held).map((node) => app.room.site.nodes[node].id);
-  const named = [...suspect, ...dead];
+function naming(site, fix, held) {
+  const taken = Object.keys(held).map((node) => site.nodes[node].id);
+  const named = [...fix.suspect, ...fix.dead];
   const wrongly = named.filter((id) => !taken.includes(id)).length;
-  if (!taken.length && !wrongly) return guarantee(app.view.fix);
+  if (!taken.length && !wrongly) return guarantee(fix);
   const caught = taken.length ? `Names ${named.length - wrongly} of the ${count(taken.length, "node")} you hold` : "You hold no node";
   return `${caught}; ${wrongly ? `${count(wrongly, "other")} marked too` : "accuses no other"}.`;
 }
@@ -96,7 +98,7 @@ function controls(attacks) {
     el(
       "div.row.spread",
       {},
-      el("div.row", {}, el("button.primary", { onclick: () => ask("take", { attack: chosen(), count: 4 }) }, "Take 4 nodes"), el("button", { onclick: () => ask("repair") }, "Free all")),
+      el("div.row", {}, el("button.primary", { onclick: () => ask("take", { attack: chosen(), count: 4 }) }, "Take 4 nodes"), el("button", { onclick: () => ask("free") }, "Free all")),
       el("label.check.slider", {}, "Noise", noise, level),
       person,
     ),
@@ -114,34 +116,34 @@ function controls(attacks) {
 }
 
 export function demoPage(app) {
-  let state = null, plainView = null;
+  let state = null, views = {};
   const move = latestOnly("person");
   const panel = controls(app.room.demo);
   const toggle = (node) => ask("node", { node, attack: state?.held[node] === panel.chosen() ? null : panel.chosen() });
-  const [plain, defended] = ["Undefended CNN", "radioshadow"].map((title) => side(app, title, toggle, (position) => move({ position })));
+  const moveTo = (position) => move({ position });
+  const plain = side(app, "Undefended CNN", false, toggle, moveTo);
+  const defended = side(app, "radioshadow", true, toggle, moveTo);
 
   const showWords = unhurried(() => {
     panel.show(state);
-    if (app.view && state.defended) defended.say({ ...judged(state.defended, state.defended.fix), text: naming(app, state.held) }, state.defended);
+    if (views.defended) defended.say({ ...judged(state.defended), text: naming(app.room.site, views.defended.fix, state.held) }, state.defended);
     else defended.say(app.verdict);
-    if (plainView) plain.say({ ...judged(state.undefended, plainView.fix), text: "Believes every reading and suspects no one." }, state.undefended);
-    else plain.say(app.view ? { kind: "accent", icon: "events", title: "Not ready yet", text: state.training } : app.verdict);
+    if (views.undefended) plain.say({ ...judged(state.undefended), text: "Believes every reading and suspects no one." }, state.undefended);
+    else plain.say(views.defended ? { kind: "accent", icon: "events", title: "Not ready yet", text: state.training } : app.verdict);
   });
-
-  function show() {
-    if (!state) return;
-    defended.draw(app.view, state, state.defended);
-    showWords(app.verdict.kind === "lost");
-  }
 
   function receive(message) {
     state = message;
-    plainView = message.undefended && new View(message.undefended.view);
-    plain.draw(plainView, state, state.undefended);
+    const { view, undefended } = state;
+    // The CNN sees the same links, sets none aside and has no map of evidence.
+    views = { defended: view && new View(view), undefended: undefended && new View({ ...view, fix: undefended.fix, heat: "", ignored: "" }) };
+    defended.draw(views.defended, state, state.defended);
+    plain.draw(views.undefended, state, state.undefended);
+    showWords(JSON.stringify([!views.defended, state.held, state.noise, state.strolling, !state.person]));
   }
 
-  const close = listen("demo/stream", receive, () => state && receive({ ...state, undefended: null }));
+  const close = listen("demo/stream", receive, () => state && receive({ ...state, person: null, view: null, defended: null, undefended: null }));
   const key = legend(swatch("held", "Held by you"), swatch("truth", "Where the person really is"));
   const element = el("section.stack.demo", { "aria-label": "Attack it" }, panel.element, el("div.pair", {}, plain.element, defended.element), key);
-  return { element, show, close };
+  return { element, close };
 }

@@ -13,7 +13,7 @@ function notice(...parts) {
 }
 
 export function eventsPage(app) {
-  const list = timeline({ limit: 200, days: true, onpick: replay });
+  const list = timeline({ limit: 100, full: true, onpick: replay });
   let shown = { element: placeholder("play", "Replay an event", "Choose an event to watch the minute around it.") };
   let wanted;
 

@@ -8,12 +8,20 @@ import { unhurried } from "./verdict.js";
 
 const [WEAKEST, STRONGEST] = [-95, -30];
 const FULL_CHANGE = 12;
+const MOST_TICKS = 14;
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const rawColour = ({ rss }) => rss !== null && blend(["zero", "heat", "hot"], (rss - WEAKEST) / (STRONGEST - WEAKEST));
 const changeColour = ({ change }) => change !== null && blend(change < 0 ? ["zero", "heat", "hot"] : ["zero", "rise"], Math.abs(change) / FULL_CHANGE);
 
-function matrix({ title, text, ramp, ends, size, cursor, onmove }) {
+/** The names along one edge: all of a small mesh's, and evenly spaced ones of a large one's. */
+function ticks(ids, direction) {
+  const every = Math.ceil(ids.length / MOST_TICKS);
+  return el(`div.ticks.${direction}`, { "aria-hidden": "true" }, ids.map((id, index) => el("div", {}, index % every === 0 && el("span", {}, id))));
+}
+
+function matrix({ title, text, ramp, ends, ids, cursor, onmove }) {
+  const size = ids.length;
   const canvas = el("canvas", { width: size, height: size, tabindex: 0, role: "img", "aria-label": `${title}. Arrow keys read single links.` });
   const cell = el("div.cell", { hidden: true });
   const within = (index) => Math.min(Math.max(Math.floor(index), 0), size - 1);
@@ -29,7 +37,7 @@ function matrix({ title, text, ramp, ends, size, cursor, onmove }) {
     "div.card",
     {},
     el("div", {}, el("h2", {}, title), el("p.hint", {}, text)),
-    el("div.matrix", {}, el("span"), el("small", {}, "Transmitter →"), el("small.down", {}, "← Receiver"), el("div.picture", {}, canvas, cell)),
+    el("div.matrix", {}, el("small", {}, "Transmitter"), el("small.down", {}, "Receiver"), ticks(ids, "across"), ticks(ids, "down"), el("div.picture", {}, canvas, cell)),
     el("div.legend", {}, el("span", {}, ends[0], el(`i.ramp.${ramp}`), ends[1]), swatch("missing", "No reading")),
   );
   function show(view, colourOf) {
@@ -57,7 +65,7 @@ function reading(ids, view, [rx, tx]) {
 export function linksPage(app) {
   const ids = app.room.site.nodes.map(({ id }) => id);
   let cursor = null, markIgnored = false;
-  const shared = { size: ids.length, cursor: () => cursor, onmove: (cell) => ((cursor = cell), show()) };
+  const shared = { ids, cursor: () => cursor, onmove: (cell) => ((cursor = cell), show()) };
   const raw = matrix({ ...shared, title: "Raw signal strength", text: "Mostly distance and walls: a person barely shows.", ramp: "raw", ends: ["−95", "−30 dBm"] });
   const change = matrix({ ...shared, title: "Background eliminated", text: "The empty room subtracted: the image that the networks read.", ramp: "change", ends: ["−12", "+12 dB"] });
   const readout = el("p.readout");

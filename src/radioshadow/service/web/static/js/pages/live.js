@@ -49,7 +49,7 @@ export function livePage(app) {
       {},
       nodes.element,
       el("div.card", {}, el("div.row.spread", {}, el("h3", {}, "Latest events"), el("a.hint", { href: "#events" }, "All events")), latest.element),
-      el("button.quiet.small", { onclick: takeNewBackground }, "The room is empty now: take a new background"),
+      el("button.background", { onclick: takeNewBackground }, "The room is empty now: take a new background"),
     ),
   );
   return { element, show, close: latest.close };

@@ -19,6 +19,8 @@ export function replayPlayer(room, event, frames) {
   const first = Math.max(fixes.findIndex((fix) => fix.time >= event.time - LEAD_SECONDS), 0);
   const slider = el("input", { type: "range", max: frames.length - 1, value: first, "aria-label": "Moment", oninput: () => play(false) });
   const button = el("button.square.primary", { onclick: () => play(!timer) });
+  const span = new URLSearchParams({ start: fixes[0].time, end: fixes.at(-1).time });
+  const download = el("a", { href: `api/recording?${span}`, download: `incident-${event.id}.csv` }, "Download the readings");
   let timer = null;
 
   function show() {
@@ -53,7 +55,7 @@ export function replayPlayer(room, event, frames) {
     el("div.row.spread", {}, answer.element, el("span.tag", { "data-tone": "warn" }, "Replay, not live")),
     scene.element,
     el("div.row.player", {}, button, slider, time),
-    el("div.row.spread", {}, legend(), el("small", {}, "The recorded readings, judged again by the model now in use.")),
+    el("div.row.spread", {}, legend(), el("small", {}, "Judged again by the model now in use. ", download)),
     findings,
   );
   return { element, close: () => clearTimeout(timer) };
