@@ -12,6 +12,8 @@ REPEATS = 4
 """Times that the typical link must be read before its interval is believed."""
 PATIENCE = 30.0
 """Seconds to wait for half of the nodes to speak."""
+BURST = 0.3
+"""The share of the links that is read between two readings of one, unless they are a burst."""
 LARGEST_SAMPLE = 1_000_000
 
 
@@ -51,7 +53,7 @@ class CadenceFinder:
         speakers = len(np.unique(opening.receivers(self._nodes)))
         if speakers <= self._nodes / 2 and duration < PATIENCE:
             return False
-        links, times = _by_link(opening)
+        links, times = _once_a_round(opening)
         first = run_starts(links)
         last = np.append(first[1:], len(links)) - 1
         return bool(
@@ -67,18 +69,15 @@ def _is_declared(opening: Readings) -> bool:
 def _measure(opening: Readings, nodes: int) -> Cadence:
     if not (declared := _is_declared(opening)):
         opening = opening[opening.links != NO_LINK]
-    instants = np.unique(opening.times)
-    links, times = _by_link(opening)
-    repeat = links[1:] == links[:-1]
-    links = links[1:][repeat]
-    steps = np.diff(instants.searchsorted(times))[repeat]
-    if declared or (_instants_hold_sweeps(opening, nodes) and _recur_at_once(links, steps)):
-        period = float(np.median(np.diff(instants))) if len(instants) > 2 else None
+    if declared or (_instants_hold_sweeps(opening, nodes) and _recur_at_once(opening)):
+        steps = np.diff(np.unique(opening.times))
+        period = float(np.median(steps)) if len(steps) > 1 else None
         return Cadence(period, shared=True, declared=declared)
-    if not len(links):
+    links, times = _once_a_round(opening)
+    if not (repeat := links[1:] == links[:-1]).any():
         return Cadence(None)
-    intervals, receivers = np.diff(times)[repeat], links // nodes % nodes
-    # By receiver first, so that a node which floods counts as one.
+    intervals, receivers = np.diff(times)[repeat], links[1:][repeat] // nodes % nodes
+    # By receiver first, so that a node which is quicker than the rest counts as one.
     periods = [_interval(intervals[receivers == rx]) for rx in np.unique(receivers)]
     return Cadence(round(float(np.quantile(periods, 0.5, method="lower")), 5))
 
@@ -88,6 +87,15 @@ def _by_link(readings: Readings) -> tuple[Ints, Floats]:
     ordered = readings[np.argsort(readings.links, kind="stable")]
     distinct = np.union1d(run_starts(ordered.links), run_starts(ordered.times))
     return ordered.links[distinct], ordered.times[distinct]
+
+
+def _once_a_round(readings: Readings) -> tuple[Ints, Floats]:
+    """As `_by_link`, less the repeats in a burst: those that came before the mesh had moved on."""
+    links, times = _by_link(readings)
+    rows_between = np.diff(readings.times.searchsorted(times), prepend=0)
+    counted = rows_between > BURST * len(firsts := run_starts(links))
+    counted[firsts] = True
+    return links[counted], times[counted]
 
 
 def _instants_hold_sweeps(readings: Readings, nodes: int) -> bool:
@@ -100,18 +108,19 @@ def _instants_hold_sweeps(readings: Readings, nodes: int) -> bool:
     return bool(np.mean(several[0] & several[1]) >= 0.7)
 
 
-def _recur_at_once(links: Ints, steps: Ints) -> bool:
+def _recur_at_once(readings: Readings) -> bool:
     """Whether links tend to be read again at the very next time.
 
     They do in sweeps, however lossy, and don't when slow nodes only share a coarse clock.
     """
-    if not len(links):
+    links, times = _by_link(readings)
+    if not (repeat := links[1:] == links[:-1]).any():
         return True
+    links, steps = links[1:][repeat], np.diff(np.unique(times).searchsorted(times))[repeat]
     votes = np.bincount(steps, weights=1 / np.bincount(links)[links])
     return bool(votes[1] >= 0.5 * votes.max())
 
 
 def _interval(intervals: Floats) -> float:
-    """The interval behind these, some of which are quick repeats and some span lost reports."""
-    intervals = intervals[intervals > 0.1 * np.quantile(intervals, 0.7, method="lower")]
-    return float(np.median(intervals[intervals < 1.4 * np.median(intervals)]))
+    """The interval behind these, some of which span lost reports."""
+    return float(np.median(intervals[intervals < 1.6 * np.quantile(intervals, 0.25)]))

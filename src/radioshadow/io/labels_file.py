@@ -35,7 +35,8 @@ TOUCHING = 1e-6
 
 
 def read_labels(path: Path | str, site: Site) -> Labels:
-    lines = read_small_file(path).split("\n")[:-1]
+    text = read_small_file(path)
+    lines = text.removesuffix("\n").split("\n") if text else []
     header = LAYOUT.find_header(islice(enumerate(lines, 1), HEAD_LINES), str(path))
     _check_units(header, site)
     reach = site.reach
@@ -50,6 +51,9 @@ def read_labels(path: Path | str, site: Site) -> Labels:
             raise header.error(error, line) from None
     if not rows:
         raise InputError(f"{path}: there are no labels under the header")
+    *above, last = (lines[line - 1].count(header.delimiter) for line, _ in rows)
+    if last < min(above, default=0) and not text.endswith("\n"):
+        log.warning(f"{path}: line {rows[-1][0]}, the last, is short; was the file cut off?")
     rows.sort(key=lambda row: (row[1].start, row[1].end))
     for (earlier_line, earlier), (line, later) in pairwise(rows):
         if later.start < earlier.end - TOUCHING:

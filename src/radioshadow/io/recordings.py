@@ -51,7 +51,11 @@ def read_recording(
             if frames > (most := min(limits.MAX_FRAMES, limits.MAX_CELLS // batch.rss[0].size)):
                 raise source.error(f"over {most:,} frames, the most of this size held in memory")
         whole = join(batches)
-        return _on_channels(whole, tuple(channels), source, format) if channels else whole
+        if channels:
+            return _on_channels(whole, tuple(channels), source, format)
+        if np.isnan(whole.rss).all():
+            raise source.error("every reading is missing")
+        return whole
 
 
 def stream_frames(
@@ -129,6 +133,6 @@ def _on_channels(
     if not set(own) & set(wanted):
         raise source.error(f"{mismatch}; a model holds only for the channels it was trained on")
     if unnamed or format == "listenx":
-        raise source.error(f"{mismatch}; they have no names of their own to be matched by")
+        raise source.error(f"{mismatch}; channels without names cannot be matched")
     source.warn("channels", f"{mismatch}; using those that both have")
     return batch.on_channels(wanted)

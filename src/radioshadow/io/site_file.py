@@ -2,12 +2,13 @@
 
 import difflib
 import logging
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
@@ -17,19 +18,18 @@ from radioshadow.site import Node, Site, Zone
 
 log = logging.getLogger(__name__)
 
-KEYS = [*Site.model_fields, *Node.model_fields, *Zone.model_fields]
+TABLES: dict[str, type[BaseModel]] = {"nodes": Node, "zones": Zone}
 
 
 def read_site(path: Path | str) -> Site:
     text = read_small_file(path)
-    if "\ufffd" in text:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8")
+    ignored: set[str] = set()
     try:
-        site = parse_site(_lower_keys(tomllib.loads(text)))
+        site = parse_site(_known_keys(_parse_toml(text), Site, ignored))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+    if ignored:
+        log.warning(f"{path}: ignoring {', '.join(map(quoted, sorted(ignored)[:10]))}")
     if "units" not in site.model_fields_set:
         log.warning(f'{path}: taking the coordinates for metres; say so with units = "m" or "ft"')
     return site
@@ -40,12 +40,9 @@ def parse_site(data: Any) -> Site:
     try:
         return Site.model_validate(data)
     except ValidationError as error:
-        # A misspelt key also shows as a missing one; the spelling is the more useful to hear of.
-        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        problem = error.errors()[0]
     place, kind = list(problem["loc"]), problem["type"]
-    if kind == "extra_forbidden":
-        cause = _unknown_key(str(place.pop()))
-    elif kind == "missing" and isinstance(place[-1], str):
+    if kind == "missing" and isinstance(place[-1], str):
         cause = f"{place.pop()} is missing"
     elif kind == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
@@ -58,7 +55,7 @@ def parse_site(data: Any) -> Site:
 
 def write_site(site: Site, path: Path | str) -> None:
     data = site.model_dump(exclude_none=True)
-    tables = [(kind, table) for kind in ("nodes", "zones") for table in data.pop(kind)]
+    tables = [(kind, table) for kind in TABLES for table in data.pop(kind)]
     text = tomli_w.dumps(data) + "".join(
         f"\n[[{kind}]]\n{tomli_w.dumps(table)}" for kind, table in tables
     )
@@ -66,19 +63,39 @@ def write_site(site: Site, path: Path | str) -> None:
         file.write(text.encode())
 
 
-def _unknown_key(key: str) -> str:
-    if key in Site.model_fields and key not in Zone.model_fields:
-        return f"{key} belongs at the top of the file, above the first [[nodes]]"
-    close = difflib.get_close_matches(key, [known for known in KEYS if known != key], n=1)
-    return f"unknown key {quoted(key)}" + (f"; did you mean {close[0]}?" if close else "")
+def _parse_toml(text: str) -> dict[str, Any]:
+    if "\ufffd" in text:
+        raise InputError("this is not UTF-8 text; save it as UTF-8")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = f"not valid TOML: {error}"
+    if place := re.search(r"at line (\d+)", cause):
+        line = text.split("\n")[int(place[1]) - 1].strip()
+        advice = "; write a decimal point, not a comma" if re.search(r"= *-?\d+,\d", line) else ""
+        cause += f": {quoted(line)}{advice}"
+    raise InputError(cause)
 
 
-def _lower_keys(data: Any) -> Any:
-    if isinstance(data, list):
-        return [_lower_keys(item) for item in data]
-    if not isinstance(data, dict):
-        return data
-    lowered = {key.lower(): _lower_keys(value) for key, value in data.items()}
-    if len(lowered) < len(data):
+def _known_keys(table: Any, model: type[BaseModel], ignored: set[str]) -> Any:
+    """The table with its keys in lower case, less those that mean nothing here, such as `z`.
+
+    A key that looks like a mistake for one that matters is refused.
+    """
+    if not isinstance(table, dict):
+        return table
+    lowered = {key.lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
         raise InputError("a key is given twice, in different letter case")
+    absent = model.model_fields.keys() - lowered.keys()
+    for key in sorted(lowered.keys() - model.model_fields.keys()):
+        if key in ("units", "frame_period"):
+            raise InputError(f"{key} belongs at the top of the file, above the first [[nodes]]")
+        if close := difflib.get_close_matches(key, absent, n=1, cutoff=0.7):
+            raise InputError(f"unknown key {quoted(key)}; did you mean {close[0]}?")
+        ignored.add(key)
+        del lowered[key]
+    for key in TABLES.keys() & lowered.keys():
+        if isinstance(lowered[key], list):
+            lowered[key] = [_known_keys(item, TABLES[key], ignored) for item in lowered[key]]
     return lowered

@@ -90,7 +90,9 @@ class Source:
                 line += whole.count("\n")
                 recent = whole if len(whole) > 2000 else recent[-2000:] + whole
             unfinished += text[end:]
-        if self._may_be_cut and _looks_cut(unfinished, recent):
+        if not self._may_be_cut:
+            yield Block(line, unfinished)
+        elif _looks_cut(unfinished, recent):
             self.warn("cut", f"line {line}, the last, is cut off and was left out")
         elif unfinished:
             yield Block(line, unfinished + "\n")

@@ -12,7 +12,9 @@ from radioshadow import limits
 from radioshadow.errors import InputError
 
 DELIMITERS = ",;\t| "
-BLANKS = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
+BLANKS = {"", "nan", "na", "n/a", "null", "none"}
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+"""Not a spreadsheet's #N/A or #REF!, which mark a broken row."""
 SECONDS = {"s", "sec", "secs", "seconds"}
 OTHER_TIME_UNITS = {"ms", "msec", "millis", "milliseconds", "us", "ns", "min", "minutes"}
 UNITS = {"m", "ft", "cm", "mm", "in", "metres", "meters", "feet", "dbm", "db"}
@@ -56,10 +58,11 @@ class Header:
                 if end > line and text.count('"') % 2:
                     raise self.error("a quotation mark is never closed", line)
                 joined = "".join(cells).strip()
-                if not joined or joined[0] == "#" or tuple(cells) == self.cells:
+                if not joined or COMMENT.match(joined) or tuple(cells) == self.cells:
                     continue
                 if len(cells) < least or "".join(cells[width:]).strip():
-                    raise self.error(f"{len(cells)} fields, where the header has {width}", line)
+                    shown = quoted(self.delimiter.join(cells))
+                    raise self.error(f"{shown} does not have the header's {width} columns", line)
                 yield line, (cells + [""] * width)[:width]
         except csv.Error as error:
             raise self.error(error, end + 1) from None
