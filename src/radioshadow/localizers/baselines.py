@@ -10,7 +10,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Floats, Ints
-from radioshadow.localizers.classifier import frames_by_class
+from radioshadow.averages import mean_of_present
+from radioshadow.localizers.classifier import evenly, frames_by_class
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
@@ -30,27 +31,21 @@ def thinned(survey: Survey) -> Survey:
         len(survey.spots) + 1
     )
     most = int(np.clip(affordable, 2, MOST_FRAMES_A_CLASS))
-    kept = [
-        frames[np.linspace(0, len(frames) - 1, min(most, len(frames)), dtype=int)]
-        for frames in frames_by_class(survey)
-    ]
+    kept = [evenly(frames, min(most, len(frames))) for frames in frames_by_class(survey)]
     return _subset(survey, np.concatenate(kept))
 
 
 def examples(survey: Survey) -> Floats:
-    """`[class, example, reading]`: a class with few frames repeats them, and one with none is 0.
+    """`[class, example, reading]`: a class with few frames repeats them.
 
     A missing reading takes the class's mean for that link.
     """
     groups = frames_by_class(survey)
-    size = int(np.percentile([len(frames) for frames in groups], 90, method="higher")) or 1
+    size = int(np.percentile([len(frames) for frames in groups], 90, method="higher"))
     table = np.zeros((len(groups), size, survey.background.size), np.float32)
     for label, frames in enumerate(groups):
-        if len(frames):
-            flat = survey.change[frames].reshape(len(frames), -1)
-            heard = ~np.isnan(flat)
-            mean = np.nansum(flat, axis=0) / np.maximum(heard.sum(0), 1)
-            table[label] = np.where(heard, flat, mean)[np.arange(size) * len(frames) // size]
+        flat = survey.change[evenly(frames, size)].reshape(size, -1)
+        table[label] = np.where(np.isnan(flat), np.nan_to_num(mean_of_present(flat, axis=0)), flat)
     return table
 
 

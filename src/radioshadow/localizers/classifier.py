@@ -32,3 +32,8 @@ class Classifier(Protocol):
 
 def frames_by_class(survey: Survey) -> list[Ints]:
     return [np.flatnonzero(survey.classes == label) for label in range(len(survey.spots) + 1)]
+
+
+def evenly(frames: Ints, count: int) -> Ints:
+    """So many of the frames, evenly spaced; repeated if there are too few."""
+    return frames[np.arange(count) * len(frames) // count]

@@ -4,6 +4,7 @@ import math
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 Weights = dict[str, Array]
@@ -12,10 +13,11 @@ Shapes = dict[str, tuple[int, ...]]
 FILTERS = 32
 DROPOUT = 0.4
 CLIP_DB = 20.0
-LINEAR_DB = 2.0
+LINEAR_DB = 4.0
 QUIET_POWER = 0.5
 ROUNDING_POWER = 0.1
 TYPICAL_DB = 3.0
+STAND_OUT = 4.0
 
 
 def plain_image(change: Array) -> Array:
@@ -24,7 +26,7 @@ def plain_image(change: Array) -> Array:
 
 
 def condition(change: Array) -> tuple[Array, Array]:
-    """Each link's two directions averaged and large changes compressed; and 1 where it was heard."""
+    """Each link's two directions averaged and large changes compressed; and 1 where heard."""
     heard = (~jnp.isnan(change)).astype(change.dtype)
     clipped = jnp.clip(jnp.where(heard > 0, change, 0.0), -CLIP_DB, CLIP_DB)
     directions = heard + heard.mT
@@ -39,15 +41,25 @@ def scaled_image(values: Array, heard: Array) -> Array:
     return (values * jax.lax.rsqrt(power + quiet)).transpose(0, 2, 3, 1)
 
 
+def each_link_once(symmetric: Array) -> Array:
+    """`[frame, channel, rx, tx]` as `[frame, link]`."""
+    rx, tx = np.triu_indices(symmetric.shape[-1], 1)
+    return symmetric[:, :, rx, tx].reshape(len(symmetric), -1)
+
+
 def match(values: Array, heard: Array, templates: Array, sharpness: Array) -> Array:
-    """How well each class's template `[reading, class]` fits the links that were heard."""
-    values, heard = values.reshape(len(values), -1), heard.reshape(len(heard), -1)
+    """How well each class's template `[class, link]` fits the links that were heard."""
+    values, heard = each_link_once(values), each_link_once(heard)
     count = heard.sum(1, keepdims=True) + 1
-    power = jnp.square(values).sum(1, keepdims=True)
-    misfit = power - 2 * values @ templates + heard @ jnp.square(templates)
+    if len(values) == 1:
+        # One pass over the templates, where the products below take three.
+        misfit = (heard * jnp.square(values - templates)).sum(1)[None]
+    else:
+        power = jnp.square(values).sum(1, keepdims=True)
+        misfit = power - 2 * values @ templates.T + heard @ jnp.square(templates).T
     # The logarithm makes the score independent of the noise level.
     fit = -jnp.log(jnp.maximum(misfit, 0) / count + ROUNDING_POWER)
-    return fit * jnp.exp(sharpness[0]) * count ** (0.5 + sharpness[1] / 4)
+    return fit * jnp.exp(sharpness[0]) * (2 * count) ** (0.5 + sharpness[1] / 4)
 
 
 def convolve(maps: Array, kernel: Array, stride: int = 1) -> Array:
@@ -65,6 +77,19 @@ def max_pool(maps: Array) -> Array:
     rows = maps.reshape(frames, half, 2, half, 2, filters)
     columns = jnp.maximum(rows[:, :, 0], rows[:, :, 1])
     return jnp.maximum(columns[:, :, :, 0], columns[:, :, :, 1])
+
+
+def empty_by_default(scores: Array) -> Array:
+    """Make the last class, `empty`, win only where no spot stands out from the others.
+
+    On a score of its own, `empty` learns to win on any unfamiliar frame, such as a noisy one.
+    """
+    spots = scores[:, :-1]
+    if spots.shape[1] == 1:
+        return scores
+    return jnp.pad(
+        spots - spots.mean(1, keepdims=True), ((0, 0), (0, 1)), constant_values=STAND_OUT
+    )
 
 
 def dropout(features: Array, key: Array) -> Array:

@@ -64,8 +64,8 @@ class Network(ABC):
         )
         shapes |= {"dense": (maps.size, layout.classes), "dense_bias": (layout.classes,)}
         if layout.conditioned:
-            readings = layout.channels * layout.nodes**2
-            shapes |= {"templates": (readings, layout.classes), "sharpness": (2,)}
+            links = layout.channels * math.comb(layout.nodes, 2)
+            shapes |= {"templates": (layout.classes, links), "sharpness": (2,)}
         return shapes
 
     @classmethod
@@ -73,17 +73,21 @@ class Network(ABC):
         cls, layout: Layout, weights: Weights, change: Array, dropout_key: Array | None = None
     ) -> Array:
         """Log-probabilities `[frame, class]`, differentiable in the weights and the readings."""
+
+        def logits(image: Array) -> Array:
+            features = cls.body(layout, weights, image).reshape(len(image), -1)
+            if dropout_key is not None:
+                features = layers.dropout(features, dropout_key)
+            return features @ weights["dense"]
+
         if layout.conditioned:
             values, heard = layers.condition(change)
-            image = layers.scaled_image(values, heard)
             # Pooling forgets which link changed, and that is all there is when few links are left.
             shortcut = layers.match(values, heard, weights["templates"], weights["sharpness"])
+            scores = logits(layers.scaled_image(values, heard)) + shortcut
         else:
-            image, shortcut = layers.plain_image(change), jnp.zeros(())
-        features = cls.body(layout, weights, image).reshape(len(image), -1)
-        if dropout_key is not None:
-            features = layers.dropout(features, dropout_key)
-        return jax.nn.log_softmax(features @ weights["dense"] + weights["dense_bias"] + shortcut)
+            scores = layers.empty_by_default(logits(layers.plain_image(change)))
+        return jax.nn.log_softmax(scores + weights["dense_bias"])
 
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:

@@ -8,10 +8,13 @@ import jax
 import numpy as np
 import optax
 from jax import Array
+from scipy.linalg import block_diag
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from radioshadow.arrays import Floats, Ints
-from radioshadow.localizers.classifier import Settings, frames_by_class
-from radioshadow.localizers.layers import Shapes, Weights, condition
+from radioshadow.localizers.classifier import Settings, evenly, frames_by_class
+from radioshadow.localizers.layers import Shapes, Weights, condition, each_link_once
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
@@ -24,6 +27,7 @@ BATCH = 48
 EMPTY_SHARE = 0.1
 WEIGHT_DECAY = 0.05
 FEWEST_STEPS = 150
+LABEL_BLUR = 0.2  # metres
 
 
 @dataclass(frozen=True)
@@ -59,21 +63,21 @@ def train(
     else:
         plan = _balanced_plan(survey, defended, rng, EFFORTS[settings.preset])
 
-    def cross_entropy(weights: Weights, change: Array, classes: Array, seed: Array) -> Array:
-        log_probabilities = scores(weights, change, jax.random.key(seed))
-        return -log_probabilities[np.arange(len(classes)), classes].mean()
+    def cross_entropy(weights: Weights, change: Array, targets: Array, seed: Array) -> Array:
+        return -(targets * scores(weights, change, jax.random.key(seed))).sum(1).mean()
 
     @jax.jit(donate_argnums=(0, 1))
     def step(
-        weights: Weights, state: optax.OptState, change: Array, classes: Array, seed: Array
+        weights: Weights, state: optax.OptState, change: Array, targets: Array, seed: Array
     ) -> tuple[Weights, optax.OptState]:
-        gradient = jax.grad(cross_entropy)(weights, change, classes, seed)
+        gradient = jax.grad(cross_entropy)(weights, change, targets, seed)
         updates, state = plan.optimizer.update(gradient, state, weights)
         return optax.apply_updates(weights, updates), state
 
+    targets = _soft_targets(survey.spots)
     initial = {name: _initial(shape, rng) for name, shape in shapes.items()}
     if "templates" in shapes:
-        initial["templates"] = _class_means(survey)
+        initial["templates"] = targets @ _class_means(survey)
     weights: Weights = jax.device_put(initial)
     state = jax.jit(plan.optimizer.init)(weights)
     perturb = Perturber(survey, rng)
@@ -89,7 +93,7 @@ def train(
                 weights,
                 state,
                 change.astype(np.float32, copy=False),
-                survey.classes[frames],
+                targets[survey.classes[frames]],
                 rng.integers(2**31),
             )
             progress(stage, done, steps)
@@ -103,18 +107,24 @@ def _initial(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     return rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
 
 
+def _soft_targets(spots: Floats) -> Floats:
+    """What to answer for a frame of each class, `[class, class]`.
+
+    Spots along a walk have a few frames each, so close ones learn from one another's.
+    """
+    closeness = softmax(-cdist(spots, spots, "sqeuclidean") / (2 * LABEL_BLUR**2), axis=1)
+    return np.asarray(block_diag(closeness, 1), np.float32)
+
+
 def _class_means(survey: Survey) -> Floats:
-    """The mean conditioned frame of each class, `[reading, class]`."""
-    total, count = np.zeros((2, len(survey.spots) + 1, survey.background.size), np.float32)
-    compiled = jax.jit(condition)
-    for label, frames in enumerate(frames_by_class(survey)):
-        if len(frames):
-            values, heard = compiled(survey.change[frames[np.arange(BATCH) * len(frames) // BATCH]])
-            total[label], count[label] = (
-                np.asarray(values).sum(0).ravel(),
-                np.asarray(heard).sum(0).ravel(),
-            )
-    return np.asarray((total / np.maximum(count, 1)).T)
+    """The mean conditioned frame of each class, `[class, link]`."""
+
+    @jax.jit
+    def mean(change: Array) -> Array:
+        values, heard = map(each_link_once, condition(change))
+        return values.sum(0) / heard.sum(0).clip(min=1)
+
+    return np.stack([mean(survey.change[evenly(own, BATCH)]) for own in frames_by_class(survey)])
 
 
 def _stages(pretraining: int, defence: int, defended: bool) -> dict[str, int]:
