@@ -9,11 +9,13 @@ from radioshadow.arrays import Arrays, Floats, Ints
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
 
+Preset = Literal["default", "paper", "quick"]
+
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    preset: Literal["default", "paper", "quick"] = "default"
+    preset: Preset = "default"
 
 
 class Classifier(Protocol):

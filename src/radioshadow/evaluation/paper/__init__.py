@@ -1,0 +1,1 @@
+"""The paper's experiments on the SPAN captures, with its claims beside the results."""

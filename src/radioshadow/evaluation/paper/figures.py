@@ -1,0 +1,96 @@
+"""The paper's three figures, and the curves that it leaves out. One row for each mesh."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from radioshadow.evaluation import style
+from radioshadow.evaluation.paper.claims import REPORTED
+from radioshadow.evaluation.paper.experiments import Reproduction, Results
+from radioshadow.evaluation.paper.plan import CLEAN, NODE_ATTACKS, PAPER_SNR, Condition
+
+LINES: dict[str, dict[str, Any]] = {
+    "cnn (paper)": {"color": style.RED},
+    "be-cnn (paper)": {"color": style.AMBER},
+    "svm": {"color": style.PURPLE, "linewidth": 1.2},
+    "knn": {"color": style.MUTED, "linewidth": 1.2},
+    "cnn": {"color": style.SKY},
+    "cnn + guard": {"color": style.BLUE, "linestyle": "--"},
+    "consensus": {"color": style.GREEN, "linestyle": "--"},
+}
+ACCURACY = "frames in the true cell, %"
+SIZE = (11.5, 7.2)
+
+
+def save_noise_figure(reproduction: Reproduction, path: Path) -> None:
+    with style.styled_figure(*SIZE) as figure:
+        for results, (curves, spread, bars) in _rows(figure, reproduction):
+            _against_snr(curves, results, reproduction.scale.snrs)
+            _distribution(spread, results)
+            _against_claims(bars, results)
+        _save(figure, path)
+
+
+def save_attack_figure(reproduction: Reproduction, path: Path) -> None:
+    with style.styled_figure(*SIZE) as figure:
+        for results, row in _rows(figure, reproduction):
+            counts = results.mesh.counts_taken(reproduction.scale)
+            for axes, (attack, title) in zip(row, NODE_ATTACKS.items(), strict=True):
+                conditions = [CLEAN, *(Condition(attack, k) for k in counts)]
+                _curves(axes, results, [0, *counts], conditions)
+                axes.set(title=title, xlabel="nodes taken")
+                axes.locator_params("x", integer=True)
+        _save(figure, path)
+
+
+def _rows(figure: Figure, reproduction: Reproduction) -> list[tuple[Results, Any]]:
+    rows = []
+    parts = figure.subfigures(len(reproduction.meshes), squeeze=False)[:, 0]
+    for results, part in zip(reproduction.meshes, parts, strict=True):
+        part.suptitle(results.mesh.title, x=0.005, ha="left", color=style.MUTED)
+        rows.append((results, part.subplots(1, 3)))
+    return rows
+
+
+def _save(figure: Figure, path: Path) -> None:
+    lines = figure.axes[0].get_lines()
+    figure.legend(handles=lines, loc="outside lower center", ncols=len(lines))
+    style.save_figure(figure, path)
+
+
+def _curves(axes: Axes, results: Results, xs: list[int], conditions: list[Condition]) -> None:
+    for name, look in LINES.items():
+        ys = [results.accuracy(name, condition) for condition in conditions]
+        axes.plot(xs, ys, marker="o", label=name, **look)
+    axes.set(ylabel=ACCURACY, ylim=(-2, 103))
+
+
+def _against_snr(axes: Axes, results: Results, snrs: tuple[int, ...]) -> None:
+    conditions = [results.mesh.noise(snr) for snr in snrs]
+    _curves(axes, results, list(snrs), conditions)
+    labels = [f"{snr}\n{noise.k:.1f}" for snr, noise in zip(snrs, conditions, strict=True)]
+    axes.set_xticks(snrs, labels)
+    axes.set(title="Accuracy against noise", xlabel="SNR, and below it the noise, in dB")
+
+
+def _distribution(axes: Axes, results: Results) -> None:
+    noisy = results.mesh.noise(PAPER_SNR)
+    for name, look in LINES.items():
+        axes.ecdf(results.trials[name][noisy], **look)
+    axes.set(title=f"Trials at SNR {PAPER_SNR} dB", xlabel=ACCURACY, ylabel="share of trials")
+
+
+def _against_claims(axes: Axes, results: Results) -> None:
+    noisy, names = results.mesh.noise(PAPER_SNR), list(REPORTED)
+    ours = [results.accuracy(name, noisy) for name in names]
+    colours = [LINES[name]["color"] for name in names]
+    places = range(len(names))
+    claimed = axes.bar([x - 0.2 for x in places], list(REPORTED.values()), 0.38, color=style.FAINT)
+    measured = axes.bar([x + 0.2 for x in places], ours, 0.38, color=colours)
+    for bars in (claimed, measured):
+        axes.bar_label(bars, fmt="%.0f", fontsize=8)
+    axes.set_xticks(places, [name.replace(" ", "\n") for name in names])
+    axes.set(title=f"Claimed (grey) and measured at {PAPER_SNR} dB", ylabel=ACCURACY, ylim=(0, 108))
+    axes.grid(False, axis="x")

@@ -1,0 +1,165 @@
+"""A reproduction as Markdown tables, figures and JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radioshadow.evaluation.paper import figures
+from radioshadow.evaluation.paper.claims import HIGH, LEEWAY, judge_claims
+from radioshadow.evaluation.paper.experiments import Reproduction, Results
+from radioshadow.evaluation.paper.plan import (
+    CLEAN,
+    NODE_ATTACKS,
+    PAPER_SNR,
+    QUICK,
+    STANDARD,
+    Condition,
+    Scale,
+)
+from radioshadow.io.atomic import replacing
+
+REPORT, NUMBERS = "report.md", "results.json"
+NOISE_FIGURE, ATTACK_FIGURE = "paper-noise.png", "paper-attacks.png"
+
+
+def write_report(reproduction: Reproduction, folder: Path) -> None:
+    numbers = json.dumps(_numbers(reproduction), indent=1)
+    for name, text in ((NUMBERS, numbers), (REPORT, _markdown(reproduction))):
+        with replacing(folder / name) as file:
+            file.write(f"{text}\n".encode())
+    figures.save_noise_figure(reproduction, folder / NOISE_FIGURE)
+    figures.save_attack_figure(reproduction, folder / ATTACK_FIGURE)
+
+
+def claims_section(reproduction: Reproduction) -> str:
+    rows = [
+        (
+            claims[0].subject,
+            claims[0].claimed,
+            *(
+                f"{claim.measured:.1f}% {'yes' if claim.reproduced else '**no**'}"
+                for claim in claims
+            ),
+        )
+        for claims in zip(*map(judge_claims, reproduction.meshes), strict=True)
+    ]
+    header = ("Accuracy of", "Claimed", *(results.mesh.title for results in reproduction.meshes))
+    parts = [
+        "## Do the claims reproduce?",
+        _table(header, rows),
+        f'Yes means within {LEEWAY:g} points of the claim, at least {HIGH:g}% for "high", and '
+        "exactly 100% for the worst trial. Most nodes is one more than half.",
+    ]
+    if reproduction.scale == QUICK:
+        parts.append(
+            f"**This quick run used one frame in {QUICK.thinning}. It shows that the experiments "
+            "work, and is no verdict on the paper.**"
+        )
+    return "\n\n".join(parts)
+
+
+def _markdown(reproduction: Reproduction) -> str:
+    scale, meshes = reproduction.scale, reproduction.meshes
+    return "\n\n".join(
+        [
+            "# The paper's experiments on the SPAN captures",
+            f"Seed {reproduction.seed}. Each figure is the percentage of {_frames(meshes[0])} "
+            "single test frames placed in the true 3 ft cell. A classifier answers with its "
+            "likeliest class. `+ guard` and `consensus` run the whole pipeline, where `unknown` "
+            "counts as a miss.",
+            claims_section(reproduction),
+            f"## Noise\n\n![Accuracy against noise]({NOISE_FIGURE})",
+            *(_noise_section(results, scale) for results in meshes),
+            f"## Dead and tampered nodes\n\n![Accuracy against nodes taken]({ATTACK_FIGURE})",
+            *(_attack_section(results, scale) for results in meshes),
+            *(_standard_section(results, scale) for results in meshes if results.mesh.complete),
+        ]
+    )
+
+
+def _noise_section(results: Results, scale: Scale) -> str:
+    mesh = results.mesh
+    levels = {"no noise": CLEAN} | {f"{snr} dB": mesh.noise(snr) for snr in scale.snrs}
+    levels[f"{PAPER_SNR} dB, of raw readings"] = mesh.raw_noise
+    names, noisy = results.tried(mesh.raw_noise), mesh.noise(PAPER_SNR)
+    rows = [
+        (label, f"{level.k:.1f} dB", *_accuracies(results, names, level))
+        for label, level in levels.items()
+    ]
+    rows += [
+        (
+            f"{PAPER_SNR} dB, {which} of {scale.trials} trials",
+            f"{noisy.k:.1f} dB",
+            *(f"{pick(results.trials[name][noisy]):.1f}" for name in names),
+        )
+        for which, pick in (("worst", min), ("best", max))
+    ]
+    return (
+        f"### {mesh.title}\n\nThe signal is {mesh.signal_db:.1f} dB RMS after background "
+        f"elimination, and {mesh.raw_db:.0f} dB before.\n\n{_table(('SNR', 'Noise', *names), rows)}"
+    )
+
+
+def _attack_section(results: Results, scale: Scale) -> str:
+    names = results.tried(results.mesh.raw_noise)
+    rows = [
+        (f"{attack} {k}", *_accuracies(results, names, Condition(attack, k)))
+        for attack in NODE_ATTACKS
+        for k in results.mesh.counts_taken(scale)
+    ]
+    return f"### {results.mesh.title}\n\n{_table(('Attack', *names), rows)}"
+
+
+def _standard_section(results: Results, scale: Scale) -> str:
+    def cell(names: list[str], conditions: Sequence[Condition]) -> str:
+        means = (np.mean([results.accuracy(name, each) for each in conditions]) for name in names)
+        return " / ".join(f"{mean:.1f}" for mean in means)
+
+    columns = {c.name: list(dict.fromkeys([c.name, c.guarded_name])) for c in scale.contenders}
+    groups = {f"{each.attack} {each.k:g}": (each,) for each in STANDARD} | {"**mean**": STANDARD}
+    rows = [
+        (label, *(cell(names, group) for names in columns.values()))
+        for label, group in groups.items()
+    ]
+    return (
+        f"## The {len(STANDARD)} standard attacks, unguarded / guarded\n\n{results.mesh.title}.\n\n"
+        + _table(("Attack", *columns), rows)
+    )
+
+
+def _accuracies(results: Results, names: list[str], condition: Condition) -> list[str]:
+    return [f"{results.accuracy(name, condition):.1f}" for name in names]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ("---", *("---:" for _ in header[1:]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def _frames(results: Results) -> int:
+    return int(np.isfinite(results.mesh.truth[:, 0]).sum())
+
+
+def _numbers(reproduction: Reproduction) -> dict[str, Any]:
+    meshes = [
+        {
+            "nodes": results.mesh.nodes,
+            "spacing_ft": results.mesh.spacing_ft,
+            "test_frames": _frames(results),
+            "signal_db": results.mesh.signal_db,
+            "claims": [
+                asdict(claim) | {"reproduced": claim.reproduced} for claim in judge_claims(results)
+            ],
+            "accuracy": [
+                {"method": name, **condition._asdict(), "trials": percentages}
+                for name, conditions in results.trials.items()
+                for condition, percentages in conditions.items()
+            ],
+        }
+        for results in reproduction.meshes
+    ]
+    return {"scale": reproduction.scale.name, "seed": reproduction.seed, "meshes": meshes}
