@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.evaluation.metrics import Outcomes, compare
+from radioshadow.evaluation.metrics import WRONG_BEYOND, Outcomes, compare
 from radioshadow.fix import Fix
 from radioshadow.frames import Recording
 from radioshadow.localizers import DEFAULT_METHOD
@@ -19,8 +19,8 @@ from radioshadow.simulation.radio import Room
 from radioshadow.site import Site
 from radioshadow.training import train
 
-UNDEFENDED, DEFENDED = "undefended CNN", "radioshadow"
-CONTENDERS = {UNDEFENDED: "be-cnn", "paper's defence": "cnn", DEFENDED: DEFAULT_METHOD}
+DEFENDED = "radioshadow"
+CONTENDERS = {"undefended CNN": "be-cnn", "noise-trained CNN": "cnn", DEFENDED: DEFAULT_METHOD}
 CONDITIONS = {
     "no attack": ("clean", 0),
     "6 dB of noise": ("noise", 6),
@@ -43,9 +43,17 @@ class Intrusion:
     truth: Floats
     lying: tuple[str, ...]
     dead: tuple[str, ...]
-    outcomes: dict[str, Outcomes]
+    unattacked: dict[str, Outcomes]
+    attacked: dict[str, Outcomes]
+    """The same walk by contender, before and after the attack."""
     last_fix: Fix
     """The defended pipeline's, which names the nodes."""
+
+    def followed(self, contender: str) -> tuple[float, float]:
+        """The shares of the walk placed within 0.75 m, without the attack and with it."""
+        runs = self.unattacked[contender], self.attacked[contender]
+        before, after = (float(np.mean(run.error <= WRONG_BEYOND)) for run in runs)
+        return before, after
 
 
 @dataclass(frozen=True)
@@ -73,10 +81,8 @@ def run(seed: int = 0, progress: Progress = silent) -> Demo:
     for condition, (attack, k) in CONDITIONS.items():
         progress("Attacking", len(accuracy), len(CONDITIONS))
         attacked, _ = attack_recording(test, [Attacker(attack, k, knowledge, seed=seed)], truth)
-        accuracy[condition] = {
-            name: float(compare(fixes, truth, site).correct.mean())
-            for name, fixes in _answers(models, attacked, track=False).items()
-        }
+        outcomes = _outcomes(_answers(models, attacked, track=False), truth, site)
+        accuracy[condition] = {name: float(o.correct.mean()) for name, o in outcomes.items()}
     progress("Attacking", len(CONDITIONS), len(CONDITIONS))
     return Demo(site, len(test), accuracy, _intrude(room, models, knowledge, seed))
 
@@ -89,14 +95,17 @@ def _answers(models: dict[str, Model], recording: Recording, track: bool) -> dic
     }
 
 
+def _outcomes(answers: dict[str, list[Fix]], truth: Floats, site: Site) -> dict[str, Outcomes]:
+    return {name: compare(fixes, truth, site) for name, fixes in answers.items()}
+
+
 def _intrude(room: Room, models: dict[str, Model], knowledge: Knowledge, seed: int) -> Intrusion:
     site = room.site
     corners = layouts.floor_spots(site).min(axis=0) + layouts.CELL * np.array(ROUTE)
     _, walk, labels = walks.record(room, walks.follow(corners))
     truth = labels.at(walk.times)[1]
-    unused = iter(room.rng.permutation(len(site.nodes)).tolist())
     attackers = {
-        name: Attacker(name, k, knowledge, nodes=[next(unused) for _ in range(k)], seed=seed)
+        name: Attacker(name, k, knowledge, persistent=True, seed=seed)
         for name, k in INTRUSION.items()
     }
     attacked, taken = attack_recording(walk, list(attackers.values()), truth)
@@ -105,6 +114,7 @@ def _intrude(room: Room, models: dict[str, Model], knowledge: Knowledge, seed: i
         truth=truth,
         lying=tuple(np.compress(taken[-1] & ~dead, site.ids).tolist()),
         dead=tuple(np.compress(dead, site.ids).tolist()),
-        outcomes={name: compare(fixes, truth, site) for name, fixes in answers.items()},
+        unattacked=_outcomes(_answers(models, walk, track=True), truth, site),
+        attacked=_outcomes(answers, truth, site),
         last_fix=answers[DEFENDED][-1],
     )

@@ -1,14 +1,16 @@
 """How good a run of fixes was, against the truth."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import compress
+from itertools import compress, islice
+from typing import TypeVar
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.fix import Fix
+from radioshadow.frames import Frame
 from radioshadow.labels import Labels
 from radioshadow.progress import Progress, silent
 from radioshadow.site import Site
@@ -17,6 +19,9 @@ HALF_CELL = 0.4572
 """The true cell is the 3 ft square round the person."""
 WRONG_BEYOND = 0.75
 NO_POSITION_ERROR = 4.0
+BATCH = 256
+
+Timed = TypeVar("Timed", Fix, Frame)
 
 
 @dataclass(frozen=True)
@@ -118,14 +123,30 @@ def compare_with_labels(
     fixes: Iterable[Fix], labels: Labels, site: Site, progress: Progress = silent
 ) -> Outcomes:
     """Like `compare`, for the fixes whose times the labels cover."""
+    batches = labelled_batches(fixes, labels, "Evaluating", progress)
+    return concatenate([compare(batch, truth, site) for batch, truth in batches])
+
+
+def concatenate(parts: Iterable[Outcomes]) -> Outcomes:
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Outcomes(*map(np.concatenate, columns))
+
+
+def labelled_batches(
+    stream: Iterable[Timed], labels: Labels, task: str, progress: Progress
+) -> Iterator[tuple[list[Timed], Floats]]:
+    """The items that the labels cover and the truth at each, a few at a time to bound memory."""
     first = min((span.start for span in labels.spans), default=0.0)
     seconds = math.ceil(max((span.end for span in labels.spans), default=0.0) - first)
-    kept = []
-    for fix in fixes:
-        kept.append(fix)
-        progress("Evaluating", max(int(fix.time - first), 0), seconds)
-    labelled, truth = labelled_truth(np.array([fix.time for fix in kept]), labels)
-    return compare(compress(kept, labelled), truth, site)
+    items, times = iter(stream), []
+    while batch := list(islice(items, BATCH)):
+        times.append(np.array([item.time for item in batch]))
+        labelled, truth = labels.at(times[-1])
+        progress(task, max(int(batch[-1].time - first), 0), seconds)
+        if labelled.any():
+            yield list(compress(batch, labelled)), truth[labelled]
+    labels.check_against(np.concatenate(times))
+    progress(task, seconds, seconds)
 
 
 def labelled_truth(times: Floats, labels: Labels) -> tuple[Mask, Floats]:

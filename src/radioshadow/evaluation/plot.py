@@ -6,6 +6,7 @@ from math import dist
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
@@ -43,12 +44,13 @@ def save_plot(model: Model, steps: Iterable[Step], path: Path) -> None:
 def _save_picture(model: Model, steps: Iterable[Step], path: Path) -> None:
     site = model.site
     timeline, track = Timeline(site), Thinned[Fix](TRACK_POINTS)
-    peak = np.zeros((len(model.grid.ys), len(model.grid.xs)))
+    evidence = np.zeros(model.grid.shape)
     for step in steps:
         timeline.add(step.fix)
         if step.fix.people and track.due():
             track.items.append(step.fix)
-            peak = np.maximum(peak, step.heat)
+            # Each frame has one vote, so that a vague one does not wash out the floor.
+            evidence += track.stride * step.heat / max(step.heat.sum(), 1)
     _require_frames(timeline.frames, path)
     notable = timeline.health.sum(axis=-1) >= NOTABLE_SHARE * timeline.frames
     dead, suspect = (set(np.compress(marked, site.ids)) for marked in notable)
@@ -57,7 +59,8 @@ def _save_picture(model: Model, steps: Iterable[Step], path: Path) -> None:
             [["floor", "state"], ["floor", "health"]], width_ratios=[5, 4], height_ratios=[1, 9]
         )
         axes["floor"].set_title(f"{site.name}: {timeline.frames:,} frames")
-        floor.draw_evidence(axes["floor"], site, peak, model.grid.extent)
+        shade = np.sqrt(evidence / (np.quantile(evidence, 0.995) or 1))
+        floor.draw_evidence(axes["floor"], site, shade.clip(max=1), model.grid)
         floor.draw_floor(axes["floor"], site)
         _draw_track(axes["floor"], site, track.items, model.period * track.stride)
         floor.draw_nodes(axes["floor"], site, dead, suspect)
@@ -84,26 +87,44 @@ def _render(
     canvas, axes = FigureCanvasAgg(figure), figure.subplots()
     floor.draw_floor(axes, site)
     axes.set_autoscale_on(False)
-    axes.set_title(" ")
+    axes.set_title("0.0 s")  # Holds the caption's place in the layout.
     _add_legend(figure, columns=3, track="person")
-    canvas.draw()  # type: ignore[no-untyped-call]
+    figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    scenery = set(axes.get_children())
+    caption, palette = axes.set_title(""), _palette()
+    canvas.draw()  # type: ignore[no-untyped-call]
+    backdrop, scenery = canvas.copy_from_bbox(figure.bbox), set(axes.get_children())  # type: ignore[no-untyped-call]
+    zones = [*axes.patches, *axes.texts]
     for index, (fix, heat) in enumerate(kept.items):
         claim = f", tolerates {fix.tolerates}" if fix.tolerates is not None else ""
-        axes.set_title(f"{fix.time - fixes[0].time:.1f} s   {fix.state}{claim}")
-        floor.draw_evidence(axes, site, heat, model.grid.extent)
+        caption.set_text(f"{fix.time - fixes[0].time:.1f} s   {fix.state}{claim}")
+        floor.draw_evidence(axes, site, heat, model.grid)
         trail = fixes[max(index - TRAIL_FRAMES, 0) : index + 1]
         _draw_track(axes, site, trail, model.period * kept.stride)
         for person in fix.people:
             axes.add_patch(Circle((person.x, person.y), person.radius, color=style.BLUE, alpha=0.2))
             axes.plot(person.x, person.y, "o", color=style.BLUE, mec="white", markersize=11)
         floor.draw_nodes(axes, site, fix.dead, fix.suspect)
-        canvas.draw()  # type: ignore[no-untyped-call]
+        moving = [artist for artist in axes.get_children() if artist not in scenery]
+        canvas.restore_region(backdrop)  # type: ignore[no-untyped-call]
+        for artist in sorted([*moving, *zones, caption], key=Artist.get_zorder):
+            axes.draw_artist(artist)
         pixels = np.asarray(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
-        yield Image.fromarray(pixels).quantize(128, Image.Quantize.MAXCOVERAGE)
-        for artist in set(axes.get_children()) - scenery:
+        yield Image.fromarray(pixels).quantize(palette=palette, dither=Image.Dither.NONE)
+        for artist in moving:
             artist.remove()
+
+
+def _palette() -> Image.Image:
+    """One set of colours for every frame, or the floor would flicker between near shades."""
+    inks = style.INK, style.MUTED, style.BLUE, style.RED, style.GREEN, style.SKY
+    floors = style.EVIDENCE(np.linspace(0, 1, 40))[:, :3]
+    tints = [np.linspace(to_rgb(ink), to_rgb(style.PAPER), 16, endpoint=False) for ink in inks]
+    under_person = 0.8 * floors + 0.2 * np.array(to_rgb(style.BLUE))
+    colours = np.vstack([(1, 1, 1), floors, under_person, *tints])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.rint(255 * colours).astype(np.uint8).tobytes())
+    return palette
 
 
 def _require_frames(count: int, path: Path) -> None:
@@ -156,7 +177,7 @@ def _draw_timeline(
                 [(start, end - start) for start, end in runs.reshape(-1, 2)], (row - 0.35, 0.7),
                 facecolor=floor.NODE_MARKS[name]["color"], hatch=hatch, edgecolor="white", lw=0,
             )  # fmt: skip
-    health.set_yticks(rows, site.ids, size=min(8, 260 / len(rows)))
+    health.set_yticks(rows, floor.node_labels(site), size=min(8, 260 / len(rows)))
     health.set(xlim=(0, edges[-1]), ylim=(len(rows) - 0.4, -0.6), xlabel=f"time ({unit})")
     health.set_title("Node health: dead is solid, suspect is hatched")
     health.grid(False)

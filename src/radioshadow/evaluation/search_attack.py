@@ -2,9 +2,11 @@
 
 It works out which wrong answers the honest links argue against least, and which nodes carry those
 arguments. It then tries the best such plans on the pipeline itself, and refines the one that came
-closest by changing a node, the target or the forged values at a time.
+closest by changing a node, the target or the forged values at a time. Once the answer is wrong it
+goes after the certificate, which should never vouch for it against the nodes taken.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +23,10 @@ SHORTLIST = 10
 LEAST_SPREAD_DB = 1.5
 MISFIT_CAP = 9.0
 JUNK_DB = 20
+FOOLED = 1e6
+"""The least damage of a wrong answer."""
+ENCORES = 4
+"""Tries, once the answer is wrong, at getting it certified too."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +45,10 @@ class Plan:
 class SearchAttacker:
     """Holds all the links of k nodes, and asks the pipeline at most `queries` times a frame."""
 
-    def __init__(self, model: Model, queries: int = 48, seed: int = 0) -> None:
+    def __init__(self, model: Model, queries: int = 48, seed: int = 0, guard: bool = True) -> None:
         self.model, self.queries = model, queries
         self.rng = np.random.default_rng([seed, *b"search"])
-        self.oracle = Pipeline(model, track=False)
+        self.oracle = Pipeline(model, track=False, guard=guard)
         self.cells = np.stack(np.meshgrid(model.grid.xs, model.grid.ys), axis=-1)
         places = _places(model, self.cells)
         self.places = np.vstack([places, [np.nan, np.nan]])
@@ -53,27 +59,33 @@ class SearchAttacker:
 
     def forge(self, frame: Frame, truth: Floats, k: int) -> Forgery:
         """The most damaging frame found. `truth` is the person in metres, or NaNs for nobody."""
-        if k == 0:
-            return Forgery(frame.rss, np.zeros(frame.rss.shape[-1], bool))
-        search = _Search(self, frame, truth, k)
-        openings = search.openings()[: max(self.queries // 2, 1)]
-        best, damage = openings[0], -np.inf
-        for query in range(self.queries):
-            plan = openings[query] if query < len(openings) else search.vary(best)
-            achieved = self._damage(self.oracle.step(Frame(frame.time, search.craft(plan))), truth)
-            if achieved >= damage:
-                best, damage = plan, achieved
-            if damage == np.inf:
-                break
-        rss = search.craft(best)
-        assert_budget(frame.rss, rss, best.taken, "links", k)
-        return Forgery(rss, best.taken)
+        return self.escalate(frame, truth, [k])[0]
+
+    def escalate(self, frame: Frame, truth: Floats, ks: Sequence[int]) -> list[Forgery]:
+        """The same for rising numbers of nodes. Each starts from the last, and does no less."""
+        search = _Search(self, frame, truth)
+        best, damage = Plan(0, np.zeros(frame.rss.shape[-1], bool)), -np.inf
+        forgeries = []
+        for k in ks:
+            openings = search.openings(k, best)[: max(self.queries // 2, 1)]
+            encores = ENCORES
+            for query in range(self.queries if k else 0):
+                plan = openings[query] if query < len(openings) else search.vary(best, k)
+                step = self.oracle.step(Frame(frame.time, search.craft(plan)))
+                if (achieved := self._damage(step, truth)) >= damage:
+                    best, damage = plan, achieved
+                encores -= damage >= FOOLED
+                if encores < 0:
+                    break
+            forgeries.append(Forgery(search.craft(best), best.taken))
+            assert_budget(frame.rss, *forgeries[-1], "links", k)
+        return forgeries
 
     def _damage(self, step: Step, truth: Floats) -> float:
-        """Infinite for a wrong answer. Short of one, losing the answer, then its certificate."""
+        """Most for a wrong answer, the surer the worse; next a lost one; then a doubtful one."""
         outcome = compare([step.fix], truth[None], self.model.site)
         if outcome.wrong[0]:
-            return np.inf
+            return FOOLED + max(int(outcome.tolerates[0]), 0)
         far = ~(np.linalg.norm(self.cells - truth, axis=-1) <= WRONG_BEYOND)
         heat = np.log(np.maximum(step.heat.astype(float), 1e-300))
         doubt = heat[far].max(initial=-700) - (0 if far.all() else heat[~far].max())
@@ -83,29 +95,36 @@ class SearchAttacker:
 class _Search:
     """One frame's plans, ranked by a rough copy of the localizer's reasoning."""
 
-    def __init__(self, attacker: SearchAttacker, frame: Frame, truth: Floats, k: int) -> None:
+    def __init__(self, attacker: SearchAttacker, frame: Frame, truth: Floats) -> None:
         self.rss, self.rng, self.spread = frame.rss, attacker.rng, attacker.spread
-        nobody = np.isnan(truth[0])
+        self.nobody = nobody = np.isnan(truth[0])
         self.true = attacker.model.expected(None if nobody else (truth[0], truth[1]))
         wrong = ~(np.hypot(*(attacker.places - truth).T) <= WRONG_BEYOND + 0.05)
         wrong[-1] = not nobody
         self.wanted = attacker.expected[wrong]
-        # Per target and pair of nodes: what the honest readings say against it, and forged ones for.
+        # Per target and pair of nodes: what honest readings say against it, and forged ones for.
         self.against = self._misfit(self.rss, self.wanted) - self._misfit(self.rss, self.true)
         self.worth = self.against + 0.5 * self._misfit(self.wanted, self.true)
-        self.taken, won = _cover(self.worth, k)
-        self.shortlist = np.argsort(self.against.sum(axis=(1, 2)) / 2 - won)[:SHORTLIST]
-        if not nobody and len(self.wanted) - 1 not in self.shortlist:
-            self.shortlist[-1] = len(self.wanted) - 1  # Cloaking is always worth a try.
 
-    def openings(self) -> list[Plan]:
-        plain = [Plan(int(target), self.taken[target]) for target in self.shortlist]
+    def openings(self, k: int, earlier: Plan) -> list[Plan]:
+        """The likeliest plans for k nodes, given the best one for fewer."""
+        taken, won = most_valuable_nodes(self.worth, k)
+        self.shortlist = np.argsort(self.against.sum(axis=(1, 2)) / 2 - won)[:SHORTLIST]
+        if not self.nobody and len(self.wanted) - 1 not in self.shortlist:
+            self.shortlist[-1] = len(self.wanted) - 1  # Cloaking is always worth a try.
+        plain = [Plan(int(target), taken[target]) for target in self.shortlist]
         bold = [replace(plan, stretch=0.3, push=0.7) for plan in plain]
         framing = [replace(plan, push=0.7, framed=2) for plan in plain[:3]]
-        return [*bold[:3], *plain[:3], *framing, *bold[3:], *plain[3:]]
+        grown = [self._filled(earlier, k)] if earlier.taken.any() else []
+        return [*grown, *bold[:3], *plain[:3], *framing, *bold[3:], *plain[3:]]
 
-    def vary(self, plan: Plan) -> Plan:
-        rng, move = self.rng, self.rng.random()
+    def _filled(self, plan: Plan, k: int) -> Plan:
+        taken = plan.taken.copy()
+        taken[_witnesses(self.worth[plan.target], taken)[: k - taken.sum()]] = True
+        return replace(plan, taken=taken)
+
+    def vary(self, plan: Plan, k: int) -> Plan:
+        plan, rng, move = self._filled(plan, k), self.rng, self.rng.random()
         if move < 0.45 and not plan.taken.all():
             taken = plan.taken.copy()
             taken[rng.choice(np.flatnonzero(taken))] = False
@@ -134,7 +153,7 @@ class _Search:
         return np.asarray(one_way + np.swapaxes(one_way, -1, -2))
 
 
-def _cover(worth: Floats, k: int) -> tuple[Mask, Floats]:
+def most_valuable_nodes(worth: Floats, k: int) -> tuple[Mask, Floats]:
     """For each target, greedily the k nodes whose links are worth most, and what they are worth."""
     targets = np.arange(len(worth))
     left, won = worth.sum(axis=2), np.zeros(len(worth))

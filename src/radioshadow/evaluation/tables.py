@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from radioshadow.evaluation.metrics import Scores, score
+from radioshadow.evaluation.metrics import Scores
 
 if TYPE_CHECKING:
     from radioshadow.evaluation.audit.findings import Findings
@@ -46,43 +46,47 @@ def print_scores(scores: Scores, accused: dict[str, float]) -> None:
 
 
 def print_audit(findings: Findings) -> None:
-    print("Accurate / confidently wrong, in % of single frames, by nodes taken:")
+    print("Accurate / confidently wrong, in % of single frames with a person, by nodes taken:\n")
     curves = {name: points for name, points in findings.attacks.items() if name != "noise"}
+    worst = findings.worst_of_all.curve
     rows = [
         (name, *(f"{100 * (p.accuracy or 0):.0f}/{100 * (p.wrong or 0):.0f}" for p in points))
-        for name, points in (*curves.items(), ("worst case", findings.worst_of_all))
+        for name, points in (*curves.items(), ("worst case", worst))
     ]
-    _print_table(("attack", *(str(case.k) for case in findings.worst_of_all)), rows)
-    print(f"With no attack, {percent(findings.clean.accuracy)} of frames are accurate.")
-    print(
-        f"At most 5% are wrong with {findings.withstands_fixed} of {findings.nodes} nodes taken at "
-        f"random, or with {findings.withstands_all} chosen adaptively."
-    )
-    print(
-        f"{findings.wrong_but_certified:,} of {findings.frames_with_liars:,} attacked frames were "
-        "wrong while certified against the nodes taken."
-    )
+    _print_table(("attack", *(str(point.k) for point in worst)), rows)
+    print(f"\nWith no attack, {percent(findings.clean.accuracy)} of those frames are accurate.")
+    print(f"Nodes of {findings.nodes} that can be taken before over 5% of frames go wrong:\n")
+    cases = findings.worst_of_fixed, findings.worst_of_all
+    rows = [("a person is hidden or moved", *(str(case.withstands) for case in cases))]
+    if findings.worst_of_all.empty_frames:
+        rows.append(("a person is invented", *(str(case.withstands_phantoms) for case in cases)))
+    _print_table(("harm", "at random", "chosen"), rows)
+    if findings.guard:
+        print(
+            f"\n{len(findings.breaches):,} of {findings.frames_with_liars:,} attacked frames "
+            "were wrong while certified against the nodes taken."
+        )
 
 
 def print_demo(demo: Demo) -> None:
-    intrusion, fix = demo.intrusion, demo.intrusion.last_fix
-    print(f"\nSingle frames placed in the right 3 ft cell ({demo.frames} a row):")
+    intrusion, contenders = demo.intrusion, list(demo.intrusion.attacked)
+    print(f"\nSingle frames placed in the right 3 ft cell, of {demo.frames}:\n")
     rows = [(name, *map(percent, shares.values())) for name, shares in demo.accuracy.items()]
-    _print_table(("attack", *intrusion.outcomes), rows)
-    print(
-        f"Then someone walks through while nodes {', '.join(intrusion.lying)} lie "
-        f"and {', '.join(intrusion.dead)} are dead."
-    )
-    for name, outcomes in intrusion.outcomes.items():
-        print(f"  {name:<16} {score(outcomes).mean_error_m:.2f} m off on average")
-    print("\nradioshadow names these nodes:")
-    for finding in fix.findings:
-        print(f"  {finding.node:>2}  {finding.reason:<12} {finding.detail}")
+    _print_table(("attack", *contenders), rows)
+    print("\nFrames of a walk placed within 0.75 m:\n")
+    before, after = zip(*map(intrusion.followed, contenders), strict=True)
+    attack = f"{len(intrusion.lying)} nodes lie, {len(intrusion.dead)} are dead"
+    rows = [("no attack", *map(percent, before)), (attack, *map(percent, after))]
+    _print_table(("attack", *contenders), rows)
+    print(f"\nNodes {', '.join(intrusion.lying)} lied and {', '.join(intrusion.dead)} were dead.")
+    print("radioshadow named:")
+    for finding in sorted(intrusion.last_fix.findings, key=lambda finding: int(finding.node)):
+        print(f"  node {finding.node:>2}  {finding.detail}")
     print()
 
 
 def _print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
     for position, title in enumerate(header):
         table.add_column(title, justify="right" if position else "left", overflow="fold")
     for row in rows:

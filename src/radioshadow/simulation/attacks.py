@@ -88,23 +88,28 @@ class Attacker:
             raise InputError(f"there is no attack {name!r}; choose from {', '.join(ATTACKS)}")
         self.attack, self.k, self.knowledge, self.delay = ATTACKS[name], k, knowledge, delay
         self.size = len(knowledge.positions)
-        self.budget = 0 if self.attack.reach == "nothing" else int(k)
-        if not 0 <= k < np.inf or (self.attack.reach != "nothing" and k != self.budget):
+        takes_nodes = self.attack.reach != "nothing"
+        if not 0 <= k < np.inf or (takes_nodes and k % 1):
             raise InputError(f"{name} cannot be run with k = {k:g}")
+        self.budget = int(k) if takes_nodes else 0
         if self.budget > self.size:
             raise InputError(f"{name} cannot take {k:g} nodes of a mesh that has {self.size}")
         if nodes is not None and len(set(nodes)) != self.budget:
             raise InputError(f"{name} takes {self.budget} nodes, but {len(set(nodes))} are named")
-        self.named = nodes
+        self.named = None if nodes is None else [int(node) for node in nodes]
         self.persistent = persistent or nodes is not None
         self.rng = np.random.default_rng([seed, *name.encode()])
         self.history: deque[Frame] = deque()
-        self._plan()
+        self._plan(np.zeros(self.size, bool))
 
-    def forge(self, frame: Frame, where: Point | None = None) -> Forgery:
-        """The frame as the server would get it. `where` is the person, whom replays avoid."""
-        if not self.persistent:
-            self._plan()
+    def forge(self, frame: Frame, where: Point | None = None, busy: Mask | None = None) -> Forgery:
+        """The frame as the server would get it.
+
+        `where` is the person, whom replays avoid. `busy` nodes are not drawn: others hold them.
+        """
+        busy = np.zeros(self.size, bool) if busy is None else busy
+        if self.named is None and (not self.persistent or (self.taken & busy).any()):
+            self._plan(busy)
         wanted = self.attack.forge(self, frame, where)
         if wanted is None:
             return Forgery(frame.rss, np.zeros(self.size, bool))
@@ -113,7 +118,7 @@ class Attacker:
         assert_budget(frame.rss, rss, self.taken, self.attack.reach, self.budget)
         return Forgery(rss, self.taken)
 
-    def _plan(self) -> None:
+    def _plan(self, busy: Mask) -> None:
         if self.named is not None:
             chosen = np.array(self.named, int)
         elif self.attack.adjacent:
@@ -121,7 +126,7 @@ class Attacker:
         else:
             chosen = self.rng.permutation(self.size)
         self.taken = np.zeros(self.size, bool)
-        self.taken[chosen if self.named is not None else chosen[: self.budget]] = True
+        self.taken[chosen[~busy[chosen]][: self.budget]] = True
         signs = self.rng.choice([-1, 1], self.size)
         self.gains = self.taken * signs * self.rng.integers(5, 16, self.size)
         self.decoy: Floats | None = None
@@ -132,16 +137,24 @@ def attack_recording(
 ) -> tuple[Recording, Mask]:
     """A copy after each attacker in turn has had every frame, and who lied, `[frame, node]`.
 
-    `truth` is the person's position `[frame, 2]` in metres, NaN for nobody.
+    `truth` is the person's position `[frame, 2]` in metres, NaN for nobody. No attacker draws a
+    node that another holds, and nodes die last, so that no forgery brings one back to life.
     """
     rss = recording.rss.copy()
-    liars = np.zeros((len(recording), rss.shape[-1]), bool)
+    size = rss.shape[-1]
+    named = np.isin(range(size), [node for attacker in attackers for node in attacker.named or ()])
+    wanted = named.sum() + sum(attacker.budget for attacker in attackers if not attacker.named)
+    if wanted > size:
+        raise InputError(f"together the attacks take {wanted} nodes of a mesh that has {size}")
+    attackers = sorted(attackers, key=lambda attacker: attacker.attack.forge is _missing)
+    liars = np.zeros((len(recording), size), bool)
     for index, frame in enumerate(recording):
         nobody = truth is None or np.isnan(truth[index, 0])
         where = None if truth is None or nobody else (truth[index, 0], truth[index, 1])
+        busy = named
         for attacker in attackers:
-            forgery = attacker.forge(frame, where)
-            frame = Frame(frame.time, forgery.rss)
+            forgery = attacker.forge(frame, where, busy)
+            frame, busy = Frame(frame.time, forgery.rss), busy | attacker.taken
             liars[index] |= forgery.liars
         rss[index] = frame.rss
     return Recording(recording.times, rss, recording.channels), liars

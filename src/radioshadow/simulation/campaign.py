@@ -25,6 +25,7 @@ class Order(NamedTuple):
 def parse_order(text: str, site: Site) -> Order:
     """`NAME:K` takes K nodes, and `NAME@ID,ID` takes those."""
     name, named, ids = text.partition("@")
+    name = name.strip().lower()
     if named:
         nodes = {node: site.index_of(node.strip()) for node in ids.split(",")}
         for node, index in nodes.items():
@@ -32,7 +33,7 @@ def parse_order(text: str, site: Site) -> Order:
                 raise InputError(f"--attack {text}: the site has no node {node!r}")
         chosen = sorted({index for index in nodes.values() if index is not None})
         return Order(name, len(chosen), chosen)
-    name, _, k = text.partition(":")
+    name, _, k = name.partition(":")
     try:
         return Order(name, float(k))
     except ValueError:

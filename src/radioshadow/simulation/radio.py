@@ -1,8 +1,8 @@
 """A room of radios, simulated as rays.
 
 A link's field is the sum of its direct path and one bounce each off the floor, some fixed
-reflectors and the people. A body weakens every path that it stands in. Fades, and their dependence on
-the channel, come out of the paths' phases. None of this is what the localizers assume, so a
+reflectors and the people. A body weakens every path that it stands in. Fades, and their dependence
+on the channel, come out of the paths' phases. None of this is what the localizers assume, so a
 simulated result does not flatter them by construction.
 """
 

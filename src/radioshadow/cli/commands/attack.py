@@ -58,6 +58,9 @@ def attack(
     mesh = read_site(site)
     orders = [campaign.parse_order(text, mesh) for text in attacks]
     original = read_recording(recording, mesh, format)
+    seconds = float(np.ptp(original.times))
+    if seconds < delay and any(order.attack == "delay" for order in orders):
+        raise InputError(f"{recording} lasts {seconds:.0f} s, too short for --delay {delay:g}")
     others = (
         path and read_recording(path, mesh, format, original.channels)
         for path in (elsewhere, empty)

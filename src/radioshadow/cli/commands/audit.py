@@ -14,11 +14,15 @@ def audit(
         Path, typer.Option("--output", "-o", help="The report; its JSON goes beside it.")
     ] = Path("audit.html"),
     frames: Annotated[
-        int, typer.Option(min=1, help="Frames with a person for each attack and strength.")
-    ] = 160,
+        int | None,
+        typer.Option(
+            min=1, help="Frames for each attack and strength: 120, fewer on a large mesh."
+        ),
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes; by default one a core.")
     ] = None,
+    guard: options.GuardOption = True,
     seed: options.SeedOption = 0,
     format: options.FormatOption = None,
 ) -> None:
@@ -28,16 +32,16 @@ def audit(
     from radioshadow.evaluation.audit import report, sweep
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import load_model
-    from radioshadow.io.recordings import read_recording
+    from radioshadow.io.recordings import stream_frames
 
     style.check_destination(output, (".html",))
     for path in (output, output.with_suffix(".json")):
         options.check_output(path, [model, recording, labels])
     trained = load_model(model)
     truth = read_labels(labels, trained.site)
-    readings = read_recording(recording, trained.site, format, trained.channels)
+    readings = stream_frames(recording, trained.site, format, trained.channels)
     with progress_bars() as progress:
-        findings = sweep.audit(trained, readings, truth, frames, seed, jobs or -1, progress)
+        findings = sweep.audit(trained, readings, truth, frames, seed, jobs or -1, progress, guard)
     report.write_report(findings, trained.site, output)
     tables.print_audit(findings)
     print(f"Wrote {output} and {output.with_suffix('.json')}")

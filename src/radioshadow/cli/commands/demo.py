@@ -16,9 +16,11 @@ def demo(
 ) -> None:
     """Simulate a room, attack it, and compare an undefended CNN with the defended pipeline."""
     if live:
+        from radioshadow.cli.live import running_until_stopped
         from radioshadow.service import live_demo
 
-        live_demo.run(port)
+        with running_until_stopped():
+            live_demo.run(port)
         return
 
     from radioshadow.cli.terminal import progress_bars
@@ -26,7 +28,7 @@ def demo(
 
     style.check_destination(output)
     options.check_output(output)
-    print("Simulating 28 radios round a 6.4 m room, training, and attacking.", flush=True)
+    print("Simulating 28 radios round a 6.4 m room, training briefly, and attacking.", flush=True)
     with progress_bars() as progress:
         result = demo.run(seed, progress)
     tables.print_demo(result)

@@ -53,8 +53,6 @@ def simulate(
 
     if site and (nodes or side):
         raise InputError("--site places the nodes itself, so leave out --nodes and --side")
-    if side != side:
-        raise InputError("--side must be a number")
     physics = ENVIRONMENTS[environment]
     mesh = read_site(site) if site else layouts.ring(nodes or physics.nodes, side or physics.side)
     room = Room(mesh, physics, channels, seed)

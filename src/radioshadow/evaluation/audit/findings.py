@@ -1,12 +1,13 @@
 """What an audit's trials add up to. `Findings` is also the JSON report."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from radioshadow.evaluation.audit.trials import ADAPTIVE, Trial
+from radioshadow.evaluation.audit.trials import ADAPTIVE, Target, Trial
 from radioshadow.evaluation.metrics import Scores, mean, median, score
 from radioshadow.model import Model
 from radioshadow.simulation.attacks import ATTACKS
@@ -15,6 +16,7 @@ from radioshadow.simulation.layouts import CELL
 VERSION = 1
 SAFE_SHARE = 0.05
 """The headline counts the liars that make at most this share of frames wrong."""
+MOST_CELLS_A_SIDE = 14
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,44 @@ class Point:
 
 
 @dataclass(frozen=True)
-class WorstCase:
-    """A frame is accurate if it survived every attack with up to k nodes; wrong if any fooled it."""
+class WorstPoint:
+    """Accurate frames survived every attack with up to k nodes; any one can make a frame wrong."""
 
     k: int
     accuracy: float
     wrong: float
-    frames: int
+    phantom: float | None
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """Each frame's worst outcome over a family of attacks."""
+
+    occupied_frames: int
+    empty_frames: int
+    curve: list[WorstPoint]
+    withstands: int
+    """The most nodes tried that left at most 5% of the frames with a person wrong."""
+    withstands_phantoms: int | None
+    """The same for the frames with nobody."""
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A frame that was wrong while claiming to tolerate as many nodes as were taken."""
+
+    attack: str
+    k: int
+    time: float
+    liars: list[str]
+    tolerates: int
+    error_m: float | None
+    """None when the state was wrong."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A 3 ft square of floor, in the site's units, and its unattacked frames."""
+    """A square of floor, by its middle in the site's units, and its unattacked frames."""
 
     x: float
     y: float
@@ -68,17 +96,16 @@ class Findings:
     version: int
     site: str
     method: str
+    guard: bool
     nodes: int
     seed: int
     clean: Scores
     attacks: dict[str, list[Point]]
-    worst_of_fixed: list[WorstCase]
-    worst_of_all: list[WorstCase]
-    withstands_fixed: int
-    withstands_all: int
-    """The most liars tried that, whatever they did, left at least 95% of frames not wrong."""
+    worst_of_fixed: WorstCase
+    worst_of_all: WorstCase
     frames_with_liars: int
-    wrong_but_certified: int
+    breaches: list[Breach]
+    cell_side: float
     floor: list[Cell]
     reliance: list[Reliance]
 
@@ -87,9 +114,11 @@ class Findings:
 
 
 def summarise(
-    model: Model, trials: Sequence[Trial], losses: Sequence[Trial], seed: int
+    target: Target, trials: Sequence[Trial], losses: Sequence[Trial], seed: int
 ) -> Findings:
     """`losses` holds one trial a node, with that node dead."""
+    model = target.model
+    side = CELL * math.ceil(np.ptp(model.site.positions, axis=0).max() / CELL / MOST_CELLS_A_SIDE)
     clean = next(trial for trial in trials if trial.attack == "clean")
     attacks = {
         name: [_point(trial) for trial in trials if trial.attack == name]
@@ -97,23 +126,21 @@ def summarise(
         if name != "clean" and any(trial.attack == name for trial in trials)
     }
     with_liars = [trial for trial in trials if trial.attack not in ("clean", "noise")]
-    worst_of_fixed = _worst_cases([trial for trial in with_liars if trial.attack not in ADAPTIVE])
-    worst_of_all = _worst_cases(with_liars)
     return Findings(
         version=VERSION,
         site=model.site.name,
         method=model.method,
+        guard=target.guard,
         nodes=len(model.site.nodes),
         seed=seed,
         clean=score(clean.outcomes),
         attacks=attacks,
-        worst_of_fixed=worst_of_fixed,
-        worst_of_all=worst_of_all,
-        withstands_fixed=_withstands(worst_of_fixed),
-        withstands_all=min(_withstands(worst_of_fixed), _withstands(worst_of_all)),
+        worst_of_fixed=_worst_case([trial for trial in with_liars if trial.attack not in ADAPTIVE]),
+        worst_of_all=_worst_case(with_liars),
         frames_with_liars=sum(len(trial.numbers) for trial in with_liars),
-        wrong_but_certified=sum(_wrong_but_certified(trial) for trial in with_liars),
-        floor=_floor(model, clean),
+        breaches=[breach for trial in with_liars for breach in _breaches(trial, model.site.ids)],
+        cell_side=side / model.site.metres_per_unit,
+        floor=_floor(model, clean, side),
         reliance=_reliance(model, clean, losses, [t for t in trials if t.attack == "search"]),
     )
 
@@ -127,40 +154,60 @@ def _point(trial: Trial) -> Point:
         wrong=mean(outcomes.wrong[present]),
         phantom=mean(outcomes.occupied[~present]),
         frames=len(present),
-        wrong_but_certified=_wrong_but_certified(trial),
+        # Noise takes no nodes, so the certificate makes no claim about it.
+        wrong_but_certified=int(outcomes.wrong_despite(trial.k).sum()) * (trial.attack != "noise"),
     )
 
 
-def _wrong_but_certified(trial: Trial) -> int:
-    # Noise takes no nodes, so the certificate makes no claim about it.
-    return 0 if trial.attack == "noise" else int(trial.outcomes.wrong_despite(trial.k).sum())
+def _breaches(trial: Trial, ids: Sequence[str]) -> list[Breach]:
+    outcomes = trial.outcomes
+    placed = outcomes.present & outcomes.occupied
+    return [
+        Breach(
+            trial.attack,
+            trial.k,
+            float(trial.times[row]),
+            np.compress(trial.liars[row], ids).tolist(),
+            int(outcomes.tolerates[row]),
+            float(outcomes.error[row]) if placed[row] else None,
+        )
+        for row in np.flatnonzero(outcomes.wrong_despite(trial.k))
+    ]
 
 
-def _worst_cases(trials: Sequence[Trial]) -> list[WorstCase]:
-    """Over the frames with a person that every one of the trials attacked."""
-    shared = sorted(set.intersection(*(set(t.numbers[t.outcomes.present]) for t in trials)))
-    cases = []
+def _worst_case(trials: Sequence[Trial]) -> WorstCase:
+    """Over the frames that all the trials attacked, which are those of the smallest."""
+    smallest = min(trials, key=lambda trial: len(trial.numbers))
+    present = smallest.outcomes.present
+    survived, fooled = np.ones_like(present), np.zeros_like(present)
+    curve = []
     for k in sorted({trial.k for trial in trials}):
-        within = [(t.outcomes, np.isin(t.numbers, shared)) for t in trials if t.k <= k]
-        survived = np.all([outcomes.correct[rows] for outcomes, rows in within], axis=0)
-        fooled = np.any([outcomes.wrong[rows] for outcomes, rows in within], axis=0)
-        cases.append(WorstCase(k, float(survived.mean()), float(fooled.mean()), len(shared)))
-    return cases
+        for trial in (trial for trial in trials if trial.k == k):
+            rows = np.isin(trial.numbers, smallest.numbers)
+            survived &= trial.outcomes.correct[rows]
+            fooled |= trial.outcomes.wrong[rows]
+        accuracy, wrong = float(survived[present].mean()), float(fooled[present].mean())
+        curve.append(WorstPoint(k, accuracy, wrong, mean(fooled[~present])))
+    phantoms = [point.k for point in curve if (point.phantom or 0) <= SAFE_SHARE]
+    return WorstCase(
+        occupied_frames=int(present.sum()),
+        empty_frames=int((~present).sum()),
+        curve=curve,
+        withstands=max((point.k for point in curve if point.wrong <= SAFE_SHARE), default=0),
+        withstands_phantoms=None if present.all() else max(phantoms, default=0),
+    )
 
 
-def _withstands(cases: Sequence[WorstCase]) -> int:
-    return max((case.k for case in cases if case.wrong <= SAFE_SHARE), default=0)
-
-
-def _floor(model: Model, clean: Trial) -> list[Cell]:
+def _floor(model: Model, clean: Trial, side: float) -> list[Cell]:
     outcomes, present = clean.outcomes, clean.outcomes.present
     origin = outcomes.truth[present][0]  # A surveyed grid then falls in the middle of the cells.
-    squares = np.rint((outcomes.truth - origin) / CELL)
+    squares = np.rint((outcomes.truth - origin) / side)
     cells = []
     for square in np.unique(squares[present], axis=0):
         rows = (squares == square).all(axis=1)
-        x, y = ((origin + square * CELL) / model.site.metres_per_unit).round(3).tolist()
-        claims = np.where(outcomes.unknown, 0, outcomes.tolerates)[rows]
+        x, y = ((origin + square * side) / model.site.metres_per_unit).round(3).tolist()
+        # A wrong answer is no protection for this floor, whatever it claims.
+        claims = np.where(outcomes.unknown | outcomes.wrong, 0, outcomes.tolerates)[rows]
         cells.append(
             Cell(x, y, int(rows.sum()), mean(outcomes.correct[rows]), median(claims[claims >= 0]))
         )

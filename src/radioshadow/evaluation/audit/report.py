@@ -6,77 +6,75 @@ from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from radioshadow.evaluation import floor, style
-from radioshadow.evaluation.audit.findings import SAFE_SHARE, Findings, Point, WorstCase
+from radioshadow.evaluation.audit.findings import SAFE_SHARE, Findings, Point, WorstPoint
 from radioshadow.evaluation.audit.trials import ADAPTIVE
 from radioshadow.evaluation.tables import percent
 from radioshadow.io.atomic import replacing
 from radioshadow.simulation.attacks import ATTACKS
-from radioshadow.simulation.layouts import CELL
 from radioshadow.site import Site
 
 TOLERANCE = LinearSegmentedColormap.from_list("tolerance", ["#fbe3de", "#d6e9f8", "#6db1ea"])
-NODES_LISTED = 8
+NODES_LISTED = 12
 
 
 def write_report(findings: Findings, site: Site, page: Path) -> None:
     """Write the HTML to `page`, and the JSON beside it under the same name."""
-    with replacing(page.with_suffix(".json")) as file:
-        file.write(json.dumps(findings.to_dict(), indent=1, allow_nan=False).encode())
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
     templates.filters["percent"] = percent
+    weakest = _weakest(findings)
     html = templates.get_template("report.html").render(
         audit=findings,
         safe_share=SAFE_SHARE,
         summaries={name: attack.summary for name, attack in ATTACKS.items()} | ADAPTIVE,
         adaptive=[name for name in ADAPTIVE if name in findings.attacks],
         curves={name: _attack_chart(findings, name) for name in findings.attacks},
-        worst_fixed=_worst_chart(findings.worst_of_fixed),
-        worst_all=_worst_chart(findings.worst_of_all),
-        floor_map=_floor_map(findings, site),
+        worst_fixed=_chart(findings.worst_of_fixed.curve, "nodes taken, at most", 5.0),
+        worst_all=_chart(findings.worst_of_all.curve, "nodes taken, at most", 5.0),
+        floor_map=_floor_map(findings, site, weakest),
         leaned_on=findings.reliance[:NODES_LISTED],
+        weakest=weakest,
     )
-    with replacing(page) as file:
+    with replacing(page.with_suffix(".json")) as data, replacing(page) as file:
+        data.write(json.dumps(findings.to_dict(), indent=1, allow_nan=False).encode())
         file.write(html.encode())
 
 
+def _weakest(findings: Findings) -> list[str]:
+    """The few nodes whose loss costs most."""
+    first = findings.reliance[: min(findings.nodes // 3, 5)]
+    return [node.node for node in first if node.tolerance_lost > 0 or node.accuracy_lost > 0]
+
+
 def _attack_chart(findings: Findings, name: str) -> str:
-    points = findings.attacks[name]
-    with style.styled_figure(3.3, 2.0) as figure:
-        axes = figure.subplots()
-        _draw_curves(axes, points, "dB of noise" if name == "noise" else "nodes taken")
-        if points[0].phantom is not None:
-            phantoms = np.array([point.phantom for point in points])
-            axes.plot([p.k for p in points], phantoms, ":", color=style.PURPLE, clip_on=False)
-        return style.data_url(figure)
+    strength = "dB of noise" if name == "noise" else "nodes taken"
+    return _chart(findings.attacks[name], strength, 5.0 if name in ADAPTIVE else 3.3)
 
 
-def _worst_chart(cases: Sequence[WorstCase]) -> str:
-    with style.styled_figure(5.0, 2.9) as figure:
-        _draw_curves(figure.subplots(), cases, "nodes taken, at most")
-        return style.data_url(figure)
-
-
-def _draw_curves(axes: Axes, points: Sequence[Point | WorstCase], strength: str) -> None:
+def _chart(points: Sequence[Point | WorstPoint], strength: str, width: float) -> str:
     ks = [point.k for point in points]
-    accuracy, wrong = np.array([(point.accuracy, point.wrong) for point in points]).T
-    axes.fill_between(ks, wrong, color=style.RED, alpha=0.12, linewidth=0)
-    axes.plot(ks, accuracy, "o-", color=style.BLUE, clip_on=False)
-    axes.plot(ks, wrong, "s--", color=style.RED, clip_on=False)
-    axes.set(xlabel=strength, xlim=(0, max(ks)), ylim=(0, 1), yticks=[0, 0.5, 1])
-    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    accuracy, wrong, phantom = np.array([(p.accuracy, p.wrong, p.phantom) for p in points], float).T
+    with style.styled_figure(width, 0.58 * width) as figure:
+        axes = figure.subplots()
+        axes.spines[:].set_zorder(0)  # Curves at 0% lie on the axis.
+        axes.fill_between(ks, wrong, color=style.RED, alpha=0.12, linewidth=0)
+        axes.plot(ks, phantom, ":", color=style.PURPLE, clip_on=False)
+        axes.plot(ks, wrong, "s--", color=style.RED, clip_on=False)
+        axes.plot(ks, accuracy, "o-", color=style.BLUE, clip_on=False)
+        axes.set(xlabel=strength, xlim=(0, max(ks)), ylim=(0, 1), yticks=[0, 0.5, 1])
+        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        return style.data_url(figure)
 
 
-def _floor_map(findings: Findings, site: Site) -> str:
-    side = CELL / site.metres_per_unit
+def _floor_map(findings: Findings, site: Site, weakest: Sequence[str]) -> str:
+    side = findings.cell_side
     most = max(max(cell.median_tolerates or 0 for cell in findings.floor), 1)
     with style.styled_figure(5.4, 5.2) as figure:
         axes = figure.subplots()
@@ -89,7 +87,6 @@ def _floor_map(findings: Findings, site: Site) -> str:
             label = "–" if claim is None else str(int(claim))
             axes.text(cell.x, cell.y, label, ha="center", va="center", weight="bold")
         floor.draw_nodes(axes, site)
-        listed = [site.ids.index(node.node) for node in findings.reliance[:NODES_LISTED]]
-        ringed = floor.node_places(site)[listed]
-        axes.plot(*ringed.T, "o", markersize=12, mfc="none", mec=style.AMBER, mew=2)
+        ringed = floor.node_places(site)[np.isin(site.ids, weakest)]
+        axes.plot(*ringed.T, "o", markersize=10.5, mfc="none", mec=style.AMBER, mew=2)
         return style.data_url(figure)

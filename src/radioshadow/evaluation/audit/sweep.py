@@ -1,14 +1,15 @@
 """Running every attack at every strength against one model."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 from joblib import Parallel, delayed
 
-from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import trials
 from radioshadow.evaluation.audit.findings import Findings, summarise
-from radioshadow.evaluation.audit.trials import Sample
-from radioshadow.evaluation.metrics import labelled_truth
-from radioshadow.frames import Recording
+from radioshadow.evaluation.audit.sample import Sample, draw_sample
+from radioshadow.frames import Frame
 from radioshadow.labels import Labels
 from radioshadow.model import Model
 from radioshadow.progress import Progress, silent
@@ -16,44 +17,40 @@ from radioshadow.simulation.attacks import ATTACKS, ELSEWHERE, Knowledge, whole_
 
 NETWORKS = ("cnn", "be-cnn", "resnet")
 NOISE_DB = (2, 4, 6, 10, 15)
-SHARES_OF_THE_MESH = (0.07, 0.14, 0.21, 0.25, 0.36, 0.5, 0.72)
+SHARES_OF_THE_MESH = (0.07, 0.11, 0.14, 0.18, 0.25, 0.36, 0.5, 0.72)
+SEARCHES_A_JOB = 7
 
 
 def audit(
     model: Model,
-    recording: Recording,
+    recording: Iterable[Frame],
     labels: Labels,
-    frames: int = 160,
+    frames: int | None = None,
     seed: int = 0,
     jobs: int = -1,
     progress: Progress = silent,
+    guard: bool = True,
 ) -> Findings:
-    """Attack single frames that the model was not trained on.
+    """Attack single frames, which should be ones that the model was not trained on.
 
     Each fixed attack gets up to `frames` frames with a person and a quarter as many without; the
-    adaptive ones, which are slow, get a quarter of those.
+    adaptive ones, which are slow, get a third of those.
     """
-    labelled, truth = labelled_truth(recording.times, labels)
-    if np.isnan(truth).all():
-        raise InputError(
-            "the labels place nobody in the recording, so there is no answer to attack"
-        )
-    rng = np.random.default_rng(seed)
-    everything = Sample(recording[labelled], truth, np.arange(len(truth)))
-    clean = everything.at_most(8 * frames, 2 * frames, rng)
-    fixed = clean.at_most(frames, -(-frames // 4), rng)
-    few = fixed.at_most(-(-frames // 4), -(-frames // 16), rng)
-    knowledge = _knowledge(model, clean)
+    frames = frames or usual_frames(model)
+    clean = draw_sample(recording, labels, 8 * frames, seed, progress)
+    fixed, few = clean.at_most(frames), clean.at_most(-(-frames // 3))
+    target, knowledge = trials.Target(model, guard), _knowledge(model, clean)
     ks = strengths(len(model.site.nodes))
 
-    work = [delayed(trials.lose_each_node)(model, fixed.at_most(-(-frames // 2), 0, rng))]
-    work += [delayed(trials.search_attack)(model, few, k, seed) for k in ks]
-    if model.method in NETWORKS and model.classifier is not None:
-        work += [delayed(trials.gradient_attack)(model, few, k, seed) for k in ks]
+    work = [delayed(trials.lose_each_node)(target, clean.at_most(-(-frames // 2), 0))]
+    if model.method in NETWORKS:
+        work.append(delayed(trials.gradient_attack)(target, few, ks, seed))
+    for number, part in enumerate(few.split(SEARCHES_A_JOB)):
+        work.append(delayed(trials.search_attack)(target, part, ks, seed + number))
     for name in ATTACKS:
         sample = clean if name == "clean" else fixed
         levels = {"clean": (0,), "noise": NOISE_DB}.get(name, ks)
-        work.append(delayed(trials.fixed_attack)(model, sample, name, levels, knowledge, seed))
+        work.append(delayed(trials.fixed_attack)(target, sample, name, levels, knowledge, seed))
 
     results = []
     progress("Attacking", 0, len(work))
@@ -61,12 +58,19 @@ def audit(
     for result in Parallel(jobs, return_as="generator", max_nbytes=None)(work):
         results.append(result)
         progress("Attacking", len(results), len(work))
-    return summarise(model, [trial for job in results[1:] for trial in job], results[0], seed)
+    losses, *attacks = results
+    return summarise(target, trials.merged(chain.from_iterable(attacks)), losses, seed)
+
+
+def usual_frames(model: Model) -> int:
+    """120, and down to 24 as a frame grows past 1,000 readings and costs more to judge."""
+    return int(np.clip(120 * np.sqrt(1000 / model.background.mean.size), 24, 120))
 
 
 def strengths(nodes: int) -> tuple[int, ...]:
     """The numbers of nodes to take: close together where defences tend to give way."""
-    return tuple(sorted({1, *(max(round(share * nodes), 1) for share in SHARES_OF_THE_MESH)}))
+    counts = (int(share * nodes + 0.5) for share in SHARES_OF_THE_MESH)
+    return tuple(sorted({1, *counts} - {0}))
 
 
 def _knowledge(model: Model, sample: Sample) -> Knowledge:

@@ -1,12 +1,14 @@
 """The jobs of an audit. Each stands alone, so that joblib can run it in any process."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.evaluation.metrics import Outcomes, compare
+from radioshadow.evaluation.audit.sample import Sample
+from radioshadow.evaluation.metrics import Outcomes, compare, concatenate
 from radioshadow.evaluation.search_attack import SearchAttacker
 from radioshadow.frames import Recording
 from radioshadow.model import Model
@@ -26,84 +28,93 @@ ADAPTIVE = {
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Labelled frames, and their numbers among all the labelled frames."""
-
-    recording: Recording
-    truth: Floats
-    numbers: Ints
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, which: Ints) -> "Sample":
-        return Sample(self.recording[which], self.truth[which], self.numbers[which])
-
-    def at_most(self, occupied: int, empty: int, rng: np.random.Generator) -> "Sample":
-        """A random choice of so many frames of each kind, still in time order."""
-        order = rng.permutation(len(self))
-        nobody = np.isnan(self.truth[order, 0])
-        return self[np.sort(np.concatenate([order[~nobody][:occupied], order[nobody][:empty]]))]
-
-
-@dataclass(frozen=True)
 class Trial:
     """What one attack of one strength did to a sample."""
 
     attack: str
     k: int
     numbers: Ints
+    times: Floats
     outcomes: Outcomes
     liars: Mask
 
 
-def judge(model: Model, recording: Recording, truth: Floats) -> Outcomes:
-    return compare(locate(model, recording, track=False), truth, model.site)
+def merged(trials: Iterable[Trial]) -> list[Trial]:
+    """One trial for each attack and strength, from jobs that each had part of a sample."""
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[trial.attack, trial.k].append(trial)
+    return [
+        Trial(
+            attack,
+            k,
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.times for part in parts]),
+            concatenate(part.outcomes for part in parts),
+            np.concatenate([part.liars for part in parts]),
+        )
+        for (attack, k), parts in groups.items()
+    ]
+
+
+@dataclass(frozen=True)
+class Target:
+    """The pipeline under attack, which judges each frame alone."""
+
+    model: Model
+    guard: bool
+
+    def judge(self, sample: Sample, attack: str, k: int, rss: Floats, liars: Mask) -> Trial:
+        """Take no attacker's word for its budget or its success: check one, replay the other."""
+        if attack != "noise":
+            for frame, forged, taken in zip(sample.frames, rss, liars, strict=True):
+                assert_budget(frame.rss, forged, taken, "links", k)
+        attacked = Recording(np.array([frame.time for frame in sample.frames]), rss)
+        fixes = locate(self.model, attacked, track=False, guard=self.guard)
+        outcomes = compare(fixes, sample.truth, self.model.site)
+        return Trial(attack, k, sample.numbers, attacked.times, outcomes, liars)
 
 
 def fixed_attack(
-    model: Model, sample: Sample, attack: str, ks: Sequence[int], knowledge: Knowledge, seed: int
+    target: Target, sample: Sample, attack: str, ks: Sequence[int], knowledge: Knowledge, seed: int
 ) -> list[Trial]:
     recording, trials = sample.recording, []
-    duration = float(np.ptp(recording.times)) + model.period
+    duration = float(np.ptp(recording.times)) + target.model.period
     for k in ks:
         attacker = Attacker(attack, k, knowledge, delay=min(DELAY, duration / 2), seed=seed + k)
         # As if the recording had run once before, so that even its first frames have a past.
         attacker.history.extend(Recording(recording.times - duration, recording.rss))
         attacked, liars = attack_recording(recording, [attacker], sample.truth)
-        trials.append(Trial(attack, k, sample.numbers, judge(model, attacked, sample.truth), liars))
+        trials.append(target.judge(sample, attack, k, attacked.rss, liars))
     return trials
 
 
-def search_attack(model: Model, sample: Sample, k: int, seed: int) -> list[Trial]:
-    attacker = SearchAttacker(model, seed=seed + k)
-    pairs = zip(sample.recording, sample.truth, strict=True)
-    rss, liars = zip(*(attacker.forge(frame, truth, k) for frame, truth in pairs), strict=True)
-    return [_adaptive_trial(model, sample, "search", k, np.stack(rss), np.stack(liars))]
+def search_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) -> list[Trial]:
+    attacker = SearchAttacker(target.model, seed=seed, guard=target.guard)
+    pairs = zip(sample.frames, sample.truth, strict=True)
+    by_frame = [attacker.escalate(frame, truth, ks) for frame, truth in pairs]
+    return [
+        target.judge(sample, "search", k, *map(np.stack, zip(*forgeries, strict=True)))
+        for k, *forgeries in zip(ks, *by_frame, strict=True)
+    ]
 
 
-def gradient_attack(model: Model, sample: Sample, k: int, seed: int) -> list[Trial]:
-    from radioshadow.evaluation import gradient_attack  # JAX, which other methods do without.
+def gradient_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) -> list[Trial]:
+    """All strengths in one job, so that the network's gradient is compiled once."""
+    from radioshadow.evaluation.gradient_attack import gradient_attack as forge  # It needs JAX.
 
-    rss, liars = gradient_attack.gradient_attack(model, sample.recording.rss, sample.truth, k, seed)
-    return [_adaptive_trial(model, sample, "gradient", k, rss, liars)]
+    rss, trials = sample.recording.rss, []
+    for k in ks:
+        forged, liars = forge(target.model, rss, sample.truth, k, seed, target.guard)
+        trials.append(target.judge(sample, "gradient", k, forged, liars))
+    return trials
 
 
-def lose_each_node(model: Model, sample: Sample) -> list[Trial]:
+def lose_each_node(target: Target, sample: Sample) -> list[Trial]:
     """One trial a node, in the site's order, with that node dead."""
-    knowledge, trials = Knowledge(model.site.positions), []
-    for node in range(len(model.site.nodes)):
-        attacker = Attacker("dead", 1, knowledge, nodes=[node])
-        attacked, liars = attack_recording(sample.recording, [attacker])
-        trials.append(Trial("dead", 1, sample.numbers, judge(model, attacked, sample.truth), liars))
+    recording, site, trials = sample.recording, target.model.site, []
+    for node in range(len(site.nodes)):
+        attacker = Attacker("dead", 1, Knowledge(site.positions), nodes=[node])
+        attacked, liars = attack_recording(recording, [attacker])
+        trials.append(target.judge(sample, "dead", 1, attacked.rss, liars))
     return trials
-
-
-def _adaptive_trial(
-    model: Model, sample: Sample, attack: str, k: int, rss: Floats, liars: Mask
-) -> Trial:
-    """Take no attacker's word for its budget or its success: check one and replay the other."""
-    for before, after, taken in zip(sample.recording.rss, rss, liars, strict=True):
-        assert_budget(before, after, taken, "links", k)
-    attacked = Recording(sample.recording.times, rss, sample.recording.channels)
-    return Trial(attack, k, sample.numbers, judge(model, attacked, sample.truth), liars)
