@@ -1,6 +1,7 @@
 """What the commands that listen to a live mesh share."""
 
 import logging
+import math
 import os
 import signal
 from collections.abc import Iterator
@@ -18,6 +19,13 @@ SourceOption = Annotated[
         "standard input), replay://FILE or sim://",
     ),
 ]
+
+
+def finite(value: float | None) -> float | None:
+    """An option's callback: `nan` passes any range."""
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("must be a number")
+    return value
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from radioshadow import limits
+from radioshadow.cli.live import finite
 from radioshadow.errors import InputError
 
 
@@ -19,8 +20,12 @@ def init(
     nodes: Annotated[
         int, typer.Option(min=limits.MIN_NODES, max=limits.MAX_NODES, help="How many nodes.")
     ] = 12,
-    width: Annotated[float, typer.Option(min=0.5, max=330, help="The area's size along x.")] = 5.0,
-    depth: Annotated[float, typer.Option(min=0.5, max=330, help="The area's size along y.")] = 4.0,
+    width: Annotated[
+        float, typer.Option(min=0.5, max=330, callback=finite, help="The area's size along x.")
+    ] = 5.0,
+    depth: Annotated[
+        float, typer.Option(min=0.5, max=330, callback=finite, help="The area's size along y.")
+    ] = 4.0,
     units: Annotated[Units, typer.Option(help="The unit of all lengths.")] = Units.m,
 ) -> None:
     """Write a commented site file, with the nodes spaced evenly round a rectangle."""

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from radioshadow.cli.live import SourceOption, running_until_stopped
+from radioshadow.cli.live import SourceOption, finite, running_until_stopped
 from radioshadow.cli.options import OutputOption, SiteOption
 from radioshadow.errors import InputError
 
@@ -12,7 +12,8 @@ def record(
     site: SiteOption,
     output: OutputOption,
     seconds: Annotated[
-        float | None, typer.Option(min=0, help="Stop after this long, rather than at Ctrl-C.")
+        float | None,
+        typer.Option(min=0, callback=finite, help="Stop after this long, rather than at Ctrl-C."),
     ] = None,
 ) -> None:
     """Save a live source as a recording, to train on or to replay."""

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from radioshadow.cli.live import SourceOption, running_until_stopped
+from radioshadow.cli.live import SourceOption, finite, running_until_stopped
 
 
 def serve(
@@ -39,7 +39,10 @@ def serve(
         list[str] | None, typer.Option(help="Alert on intruders in this zone only.")
     ] = None,
     still_after: Annotated[
-        float | None, typer.Option(min=1, help="Alert after this many seconds without movement.")
+        float | None,
+        typer.Option(
+            min=1, callback=finite, help="Alert after this many seconds without movement."
+        ),
     ] = None,
     recording_mb: Annotated[
         int, typer.Option(min=0, help="The rolling recording's size limit; 0 keeps none.")

@@ -1,0 +1,157 @@
+import json
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
+
+from radioshadow.errors import InputError
+from radioshadow.io.recordings import read_recording
+from radioshadow.service.access import Access
+from radioshadow.service.api import create_app
+from radioshadow.service.credentials import secret
+from service.parts import DOOR, SITE
+
+TOKEN = "a-token-of-some-length"
+BEARER = {"authorization": f"Bearer {TOKEN}"}
+
+
+def client_of(watched, **access):
+    """No socket is opened, whatever the access says."""
+    app = create_app(watched.monitor, Access(**access))
+    return TestClient(app, "http://127.0.0.1:8080", follow_redirects=False)
+
+
+@pytest.fixture
+def client(watched):
+    return client_of(watched)
+
+
+def test_the_fix_the_events_and_the_armed_switch(client, watched):
+    assert client.get("/api/fix").json()["state"] == "unknown"
+    assert client.put("/api/armed", json={"armed": "no"}).status_code == 422
+    assert client.put("/api/armed", json={"armed": True}).json() == {"armed": True}
+    watched.people = [DOOR]
+    watched.run(3)
+    assert client.get("/api/fix").json()["people"][0]["zone"] == "door"
+    assert client.get("/api/status").json()["armed"] is True
+    newest, older = client.get("/api/events?limit=2").json()
+    assert (newest["kind"], newest["subject"], older["kind"]) == ("intrusion", "door", "occupied")
+    assert client.get(f"/api/events?before={older['id']}").json()[0]["kind"] == "armed"
+
+
+def test_the_background_button(client, watched):
+    watched.run(client.post("/api/background").json()["seconds"] + 1)
+    assert client.get("/api/events").json()[0]["message"].startswith("Took a new background")
+
+
+def test_an_incident_as_fixes_and_as_a_recording(client, watched, tmp_path):
+    watched.people = [DOOR]
+    live = watched.run(5)
+    span = {"start": live[4].time, "end": live[9].time}
+    assert client.get("/api/replay", params=span).json() == [it.to_dict() for it in live[4:10]]
+    (tmp_path / "incident.csv").write_bytes(client.get("/api/recording", params=span).content)
+    times = read_recording(tmp_path / "incident.csv", SITE).times
+    assert times.tolist() == [fix.time for fix in live[4:10]]
+    for path in "/api/replay", "/api/recording":
+        assert "holds nothing" in client.get(f"{path}?start=1&end=2").json()["detail"]
+        assert client.get(f"{path}?start=nan&end=2").status_code == 422
+
+
+def test_health_and_metrics_follow_the_mesh(client, watched):
+    assert client.get("/health").json()["problems"] == [
+        "the source is not connected",
+        "the mesh is blind",
+    ]
+    assert client.get("/health").status_code == 503
+    watched.monitor.inlet.connected = True
+    watched.monitor.inlet.report("stranger", {})
+    watched.run(3)
+    assert client.get("/health").json() == {"status": "ok", "problems": []}
+    samples = {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(client.get("/metrics").text)
+        for sample in family.samples
+    }
+    assert samples["radioshadow_frames_total",] == 12
+    assert samples["radioshadow_state", "empty"] == 1
+    assert samples["radioshadow_dropped_total", "unknown_node"] == 1
+
+
+def test_every_route_is_documented_with_nothing_from_the_internet(client):
+    paths, page = client.get("/openapi.json").json()["paths"], client.get("/docs").text
+    assert {"/api/fix", "/api/stream", "/api/background", "/health", "/metrics"} <= paths.keys()
+    assert all(path in page for path in paths)
+    assert "//" not in page
+
+
+@pytest.mark.parametrize("access", [{"host": "0.0.0.0"}, {"host": ""}, {"names": ("proxy.test",)}])
+def test_anything_but_loopback_needs_a_token(access):
+    with pytest.raises(InputError, match="RADIOSHADOW_TOKEN"):
+        Access(**access)
+    with pytest.raises(InputError, match="at least 16"):
+        Access(**access, token="short")
+    assert TOKEN not in repr(Access(**access, token=TOKEN))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "other.test"},
+        {"host": "127.0.0.1.other.test:8080"},
+        {"host": "other.test@127.0.0.1"},
+        {"host": "[broken"},
+        {"origin": "http://other.test"},
+        {"origin": "http://127.0.0.1:9999"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site", "sec-fetch-dest": "script"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(client, watched, headers):
+    assert client.get("/api/fix", headers=headers).status_code == 403
+    assert client.put("/api/armed", json={"armed": True}, headers=headers).status_code == 403
+    assert not watched.monitor.armed
+
+
+def test_its_own_names_and_origin_are_served(client):
+    for host in "localhost:8080", "[::1]:8080":
+        reply = client.get("/api/fix", headers={"host": host, "origin": f"http://{host}"})
+        assert (reply.status_code, reply.headers["cache-control"]) == (200, "no-store")
+
+
+def test_a_token_guards_every_route(watched):
+    client = client_of(watched, host="0.0.0.0", token=TOKEN, names=("proxy.test",))
+    routes = client.get("/openapi.json", headers=BEARER).json()["paths"]
+    for path, methods in (routes | {"/docs": ["get"], "/": ["get"]}).items():
+        for method in methods:
+            for headers in {}, {"authorization": "Bearer wrong"}:
+                assert client.request(method, path, headers=headers).status_code == 401
+    assert client.get("/api/fix", headers=BEARER | {"host": "proxy.test"}).status_code == 200
+    assert client.get("/api/fix", headers=BEARER | {"host": "other.test"}).status_code == 403
+
+
+def test_a_browser_signs_in_once(watched):
+    client = client_of(watched, token=TOKEN)
+    assert "<form" in client.get("/", headers={"accept": "text/html"}).text
+    assert client.post("/login", data={"token": "wrong"}).status_code == 401
+    assert client.post("/login", data={"token": "x" * 5000}).status_code == 413
+    cookie = client.post("/login", data={"token": TOKEN}).headers["set-cookie"]
+    assert "HttpOnly" in cookie and TOKEN not in cookie
+    assert client.get("/api/fix").status_code == 200
+
+
+def test_a_secret_comes_from_a_file_as_editors_save_it(tmp_path, monkeypatch):
+    (tmp_path / "token").write_text(f"\ufeff{TOKEN}\r\n")
+    monkeypatch.setenv("RADIOSHADOW_TOKEN_FILE", str(tmp_path / "token"))
+    assert secret("TOKEN") == TOKEN
+
+
+def test_the_stream_carries_fixes_and_events_and_marks_a_simulation(serve):
+    service, lines = serve("sim://?seed=1"), []
+    with httpx.stream("GET", f"{service.url}/api/stream", trust_env=False, timeout=30) as reply:
+        for line in filter(None, reply.iter_lines()):
+            lines.append(line)
+            service.monitor.arm(True)
+            if lines[-2:-1] == ["event: event"] and '"armed"' in line:
+                break
+    assert json.loads(lines[0].removeprefix("data: "))["simulated"] is True

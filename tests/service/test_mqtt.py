@@ -1,0 +1,201 @@
+"""The service between a real broker, a mesh and a stand-in for Home Assistant."""
+
+import json
+import re
+import time
+from itertools import pairwise
+
+import jinja2
+import numpy as np
+import pytest
+
+from radioshadow.benchmark.rig import Mesh, Peer, until
+from radioshadow.service.broker import Broker
+from radioshadow.service.topics import Topics
+from radioshadow.service.url import Url
+from radioshadow.site import Zone
+from service.parts import DOOR, SITE, Scene, state_of
+
+TOPICS = Topics("yard")
+RSS = "radioshadow/yard/rss"
+
+
+class HomeAssistant(Peer):
+    def __init__(self, broker):
+        super().__init__(broker, "homeassistant/device/#", "radioshadow/yard/+")
+
+    def config(self):
+        return json.loads(until(lambda: self.on(TOPICS.discovery))[-1].payload)
+
+    def entity(self, name):
+        return next(it for it in self.config()["components"].values() if it["name"] == name)
+
+    def state(self, name):
+        entity, available = self.entity(name), self.on(self.config()["availability_topic"])
+        states = self.on(entity["state_topic"])
+        if not (available and states and available[-1].payload == "online"):
+            return "unavailable"
+        template = jinja2.Template(entity["value_template"], undefined=jinja2.StrictUndefined)
+        return template.render(value_json=json.loads(states[-1].payload))
+
+    def shows(self, name, state):
+        return until(lambda: self.state(name) == state)
+
+    def command(self, name, payload):
+        self.client.publish(self.entity(name)["command_topic"], payload)
+
+
+@pytest.fixture
+def scene(broker, enter):
+    scene = Scene()
+    enter(Mesh(broker, SITE, scene, rate=10))
+    return scene
+
+
+@pytest.fixture
+def home(broker, enter):
+    return enter(HomeAssistant(broker))
+
+
+def test_a_visit_reaches_the_state_topic_home_assistant_and_a_phone(
+    broker, serve, scene, home, webhook
+):
+    service = serve(broker.url, notify=[webhook.url])
+    home.shows("Occupancy", "OFF")
+    home.command("Armed", "ON")
+    home.shows("Armed", "ON")
+    scene.people = [DOOR]
+    until(lambda: webhook.told("Intrusion: someone is in door"))
+    home.shows("door occupancy", "ON")
+    shown = [home.state(name) for name in ("desk occupancy", "People", "Tamper", "Node 3")]
+    assert shown == ["OFF", "1", "OFF", "OFF"]
+    (person,) = json.loads(home.on("radioshadow/yard/state")[-1].payload)["people"]
+    assert (person["x"], person["y"]) == pytest.approx(DOOR, abs=0.3)
+    home.command("Room is empty now", "PRESS")
+    until(lambda: service.monitor.taking_background)
+
+
+def test_with_no_packets_nobody_appears_and_the_blind_mesh_alerts(broker, serve, home, webhook):
+    serve(broker.url, notify=[webhook.url])
+    until(lambda: webhook.told("blind"))
+    fixes = [json.loads(message.payload) for message in home.on(TOPICS.state)]
+    assert {(fix["state"], len(fix["people"])) for fix in fixes} == {("unknown", 0)}
+    assert np.median([b.arrived - a.arrived for a, b in pairwise(home.on(TOPICS.state))]) <= 2
+    shown = [home.state(name) for name in ("Occupancy", "People", "Mesh blind")]
+    assert shown == ["None", "None", "ON"]
+    assert len(webhook.received) == 1
+
+
+def test_discovery_is_well_formed_whatever_the_names_and_drops_removed_zones(broker, serve, home):
+    service = serve(broker.url)
+    polygon, names = SITE.zones[0].polygon, ["a b", "a_b", "Küche {{ 1/0 }}'"]
+    zones = [Zone(name=name, polygon=polygon) for name in names]
+    home.config()
+    service.monitor.use_site(SITE.model_copy(update={"zones": zones}))
+    until(lambda: len(home.on(TOPICS.discovery)) >= 3)
+    farewell, config = (json.loads(it.payload) for it in home.on(TOPICS.discovery)[-2:])
+    assert farewell["components"]["zone_door"] == {"platform": "binary_sensor"}
+    assert {"device", "origin"} <= config.keys() and "zone_door" not in config["components"]
+    components = config["components"]
+    assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", key) for key in (*components, TOPICS.device_id))
+    assert len({it["unique_id"] for it in components.values()}) == len(components)
+    until(lambda: "zone_a-20-b" in home.on(TOPICS.entities)[-1].payload)
+    assert [home.state(f"{name} occupancy") for name in names] == ["None"] * 3
+
+
+def test_entities_come_back_after_home_assistant_or_the_broker_restarts(broker, serve, scene, home):
+    serve(broker.url)
+    home.shows("Occupancy", "OFF")
+    home.messages.clear()
+    home.client.publish("homeassistant/status", "online")
+    home.shows("Occupancy", "OFF")
+    assert not home.on(TOPICS.discovery)[0].retained
+    broker.stop()
+    broker.start()
+    scene.people = [DOOR]
+    with HomeAssistant(broker) as afterwards:
+        afterwards.shows("Occupancy", "ON")
+
+
+def test_only_the_config_and_availability_are_retained(broker, serve, scene, home):
+    serve(broker.url)
+    home.shows("Occupancy", "OFF")
+    with HomeAssistant(broker) as late:
+        late.shows("Occupancy", "OFF")
+        retained = {message.topic for message in late.messages if message.retained}
+    assert retained == {TOPICS.discovery, TOPICS.availability}
+
+
+def test_coordinates_change_slowly_for_home_assistants_recorder(broker, serve, scene, home):
+    serve(broker.url)
+    scene.people = [DOOR]
+    home.shows("Occupancy", "ON")
+    home.messages.clear()
+    for step in range(20):
+        scene.people = [(0.9 + step / 10, 0.9)]
+        time.sleep(0.1)
+    exact = {json.loads(it.payload)["people"][0]["x"] for it in home.on(TOPICS.state)}
+    paced = {json.loads(it.payload)["x"] for it in home.on(TOPICS.entities)}
+    assert len(paced) <= 3 < len(exact)
+
+
+def test_bad_messages_are_counted_and_dropped(broker, serve, home):
+    good = '{"2": -50}'
+    for topic, payload in (f"{RSS}/1", good), (TOPICS.arm, "ON"):
+        home.client.publish(topic, payload, qos=1, retain=True).wait_for_publish()
+    monitor = serve(broker.url).monitor
+    until(lambda: monitor.inlet.dropped["retained"] == 2)
+    malformed = ["", "{", "[1]", '{"2": "loud"}', '{"2": true}', '{"2": NaN}', '{"2": 40}']
+    malformed += ['{"2": -1e999}', b"\xff\xfe", "[" * 10_000]
+    for payload in [*malformed, " " * 900_000, " " * 2_000_000]:
+        home.client.publish(f"{RSS}/1", payload)
+    for topic in "rss/1/0/more", "rss/99", "command/armed":
+        home.client.publish(f"radioshadow/yard/{topic}", good)
+    home.client.publish("radioshadow/another site/rss/1", good)
+    home.client.publish(f"{RSS}/1", '{"2": -50.5, "3": null, "a neighbour": -80}')
+    until(lambda: monitor.inlet.accepted)
+    expected = {"retained": 2, "malformed": len(malformed) + 2, "oversized": 1, "unknown_node": 1}
+    assert (monitor.inlet.dropped, monitor.inlet.accepted, monitor.armed) == (expected, 1, False)
+
+
+@pytest.mark.parametrize("flooder", ["4", "stranger"])
+def test_a_flood_is_shut_out_and_the_others_carry_on(broker, serve, scene, home, flooder):
+    service = serve(broker.url)
+    inlet = service.monitor.inlet
+    until(lambda: state_of(service) == "empty")
+
+    def flood():
+        for _ in range(1000):
+            sent = home.client.publish(f"{RSS}/{flooder}", '{"1": -20, "2": -20}')
+        sent.wait_for_publish()
+
+    until(lambda: flood() or inlet.dropped["flood"])
+    scene.people = [DOOR]
+    home.shows("door occupancy", "ON")
+    assert inlet.flooding == {flooder} & set(SITE.ids)
+    assert home.state("Tamper") == ("ON" if inlet.flooding else "OFF")
+    time.sleep(0.5)
+    read, frames = inlet.dropped.total(), service.monitor.frames
+    flood()
+    until(lambda: service.monitor.frames > frames + 5)
+    assert inlet.dropped.total() == read
+
+
+def test_a_backlog_from_every_node_is_not_a_flood(broker, serve, home, monkeypatch):
+    monkeypatch.setattr("radioshadow.service.sources.mqtt.QUOTA", 20)
+    inlet = serve(broker.url).monitor.inlet
+    until(lambda: inlet.connected)
+    for node in SITE.ids[:4] * 100:
+        home.client.publish(f"{RSS}/{node}", '{"11": -50}')
+    until(lambda: inlet.accepted + inlet.dropped["flood"] == 400)
+    time.sleep(0.5)
+    assert inlet.dropped["flood"] and not inlet.flooding
+
+
+def test_another_source_publishes_to_a_broker_that_comes_up_late(broker, serve):
+    broker.stop()
+    serve("sim://", broker=Broker(Url(broker.url)))
+    broker.start()
+    with HomeAssistant(broker) as home:
+        assert home.config()["device"]["name"] == "yard (simulated)"
+        assert json.loads(until(lambda: home.on(TOPICS.state))[0].payload)["simulated"]
