@@ -55,7 +55,7 @@ def leave_empty(period: float, seconds: float = EMPTY_SECONDS) -> Task:
 
 
 def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
-    """A grid of places to stand, in the order in which to visit them. `spacing` is in site units."""
+    """A grid of places to stand, in the order of their visits. `spacing` is in site units."""
     spacing = spacing or SPACINGS[site.units]
     metres = spacing * site.metres_per_unit
     too_close = f"spots every {spacing:g} {site.units} are over {MOST_SPOTS}; space them wider"

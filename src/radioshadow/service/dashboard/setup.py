@@ -217,11 +217,13 @@ class Setup:
 
     def _train(self, run: Run) -> None:
         folder = run.folder
-        check, _ = run_apart(partial(train_and_check, folder, run.method), run.report, run.cancel)
+        work = partial(train_and_check, folder, run.method)
+        check, notes = run_apart(work, run.report, run.cancel)
         run.report("Swapping the model in", 1, 1)
         details = {
             "made": self.monitor.now(),
             "check": asdict(check),
+            "notes": list(notes),
             "folder": folder.path.name,
             "command": folder.train_command(run.method),
         }

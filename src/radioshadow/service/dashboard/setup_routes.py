@@ -44,7 +44,7 @@ def routes(setup: Setup, room: Room) -> APIRouter:
             "error": setup.error,
             "current": setup.shelf.current,
             "previous": setup.shelf.previous,
-            "heard": [{"id": node.id, "age": node.age} for node in setup.monitor.heard()],
+            "heard": setup.monitor.heard(),
             "methods": list(METHODS),
             "revision": room.revision,
         }

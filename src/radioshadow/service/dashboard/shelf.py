@@ -1,6 +1,7 @@
 """The model in use and the one before it, on disk and in the monitor."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,7 @@ class Shelf:
             current.write(content)
         write_site(model.site, self._site_file)
         self._monitor.swap(model)
-        self._keep_cards(details | _card(model))
+        self._keep_cards(details | _card(model, details["notes"]))
 
     def roll_back(self) -> None:
         """Exchange the two, so that doing it again undoes it."""
@@ -82,8 +83,8 @@ class Shelf:
         self._monitor.store.set("model cards", {_digest(file): it for file, it in shelved if it})
 
 
-def _card(model: Model) -> Card:
-    return {"method": model.method, "surveyed": model.surveyed, "notes": list(model.notes)}
+def _card(model: Model, notes: Sequence[str] = ()) -> Card:
+    return {"method": model.method, "surveyed": model.surveyed, "notes": list(notes or model.notes)}
 
 
 def _digest(file: Path) -> str | None:

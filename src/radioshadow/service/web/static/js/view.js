@@ -32,8 +32,8 @@ export class View {
   }
 }
 
-export function healthOf(id, fix) {
-  if (!fix) return "unjudged";
-  if (fix.dead.includes(id)) return "dead";
-  return fix.suspect.includes(id) ? "suspect" : "healthy";
+export function healthOf(id, view) {
+  if (view?.fix.dead.includes(id)) return "dead";
+  if (view?.fix.suspect.includes(id)) return "suspect";
+  return view && !view.blind ? "healthy" : "unjudged";
 }

@@ -53,7 +53,8 @@ export class Floor {
     if (!this.site || !width) return;
     const { left, right, bottom, top } = this.bounds;
     const longest = Math.max(2, ...this.site.nodes.map(({ id }) => id.length));
-    const side = MARGIN.side + Math.min(longest * NAME_PX_PER_LETTER, 76, width / 12);
+    const side = MARGIN.side + Math.min(longest * NAME_PX_PER_LETTER, 76, width / 11);
+    this.element.style.setProperty("--name-room", `${side - 6}px`);
     const spare = height - MARGIN.top - MARGIN.bottom;
     this.scale = Math.min((width - 2 * side) / (right - left), spare / (top - bottom));
     this.origin = [(width - this.scale * (left + right)) / 2, MARGIN.top + (spare + this.scale * (top + bottom)) / 2];

@@ -7,7 +7,7 @@ import { Floor } from "./floor.js";
 import { paintHeat, paintLinksOf, paintShadows, paintTrails, paintUncertainty } from "./paint.js";
 import { nodePin, showHealth } from "./pins.js";
 
-export const TRAIL_SECONDS = 12;
+const TRAIL_SECONDS = 12;
 const LONGEST_STRIDE = { m: 1.2, ft: 4 };
 
 /** Fixes name no one, so a trail joins each person to the nearest one of the fix before. */
@@ -51,7 +51,7 @@ export class Scene {
     this.element.classList.toggle("stale", !view);
     this.room.site.nodes.forEach(({ id }, index) => {
       const pin = this.nodes[index];
-      const health = healthOf(id, view?.fix);
+      const health = healthOf(id, view);
       if (pin.dataset.tone === health && pin.ariaLabel) return;
       showHealth(pin, health);
       pin.ariaLabel = `Node ${id}: ${HEALTH[health]}`;

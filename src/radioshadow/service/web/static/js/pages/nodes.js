@@ -42,7 +42,7 @@ function detail(ids, onclose) {
   function show(node, view) {
     element.hidden = node === null;
     if (node === null) return;
-    const health = healthOf(ids[node], view?.fix);
+    const health = healthOf(ids[node], view);
     tag.dataset.tone = trust.dataset.tone = health;
     setText(title, `Node ${ids[node]}`);
     setText(tag, HEALTH[health]);
@@ -68,7 +68,7 @@ export function nodesCard(ids, onpick) {
   return {
     element: el("div.card", {}, el("div.row.spread", {}, el("h3", {}, "Nodes"), summary), el("div.chips", {}, chips), findings, details.element),
     show(view, selected) {
-      const healths = ids.map((id) => healthOf(id, view?.fix));
+      const healths = ids.map((id) => healthOf(id, view));
       chips.forEach((chip, index) => {
         showHealth(chip, healths[index]);
         Object.assign(chip, { ariaPressed: index === selected, ariaLabel: `${ids[index]}: ${HEALTH[healths[index]]}` });

@@ -18,7 +18,7 @@ function heldOut(check) {
       surveyed && [figure(length(check.median_error), "median error"), figure(length(check.error_90), "90% within"), figure(percent(check.located), "person found")],
       figure(percent(check.read_empty), "empty read as empty"),
     ),
-    el("p.hint", {}, `Held out: ${places}the end of the empty recording, ${count(check.frames, "frame")} that a trial model was not trained on. The model in use then learnt from everything.`),
+    el("p.hint", {}, `Held out: ${places}the end of the empty recording. That is ${count(check.frames, "frame")}, each judged by a trial model that had not seen it. The model in use then learnt from everything.`),
   ];
 }
 

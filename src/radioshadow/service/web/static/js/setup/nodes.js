@@ -1,11 +1,11 @@
 // Step 1: put the nodes that are heard on the floor.
 
-import { el, field, icon, note, numberInput, rebuild, select } from "../dom.js";
+import { el, field, icon, note, numberInput, rebuild, select, setText } from "../dom.js";
 import { Floor } from "../floor/floor.js";
 import { movable, nodePin } from "../floor/pins.js";
 import { floorPlanControls } from "./plan.js";
 
-const HEARD_WITHIN_SECONDS = 30;
+const HEARD_WITHIN_SECONDS = 15;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 export function nodesStep(flow) {
@@ -55,7 +55,7 @@ export function nodesStep(flow) {
       return numberInput(node[axis], { "aria-label": label, "data-key": label }, change((value) => (node[axis] = value)));
     };
     const remove = change(() => site.nodes.splice(site.nodes.indexOf(node), 1));
-    const mark = el("span.tag", { "data-tone": "warn" }, "not heard");
+    const mark = el("span.tag", { "data-tone": "warn" });
     marks.set(node.id, mark);
     return el("li", {}, el("span.who", {}, node.id, mark), coordinate("x"), coordinate("y"), el("button.quiet.small", { "aria-label": `Remove ${node.id}`, onclick: remove }, icon("close")));
   }
@@ -67,10 +67,14 @@ export function nodesStep(flow) {
     if (drawn !== facts()) showFloor();
     drawn = facts();
     rebuild(size, [draft.bounds, site.units], sizeFields);
-    rebuild(placed, site.nodes, () => [site.nodes.length > 0 && el("li", {}, el("h3", {}, `Placed · ${site.nodes.length} · x and y in ${site.units}`)), ...site.nodes.map(entry)]);
+    rebuild(placed, site.nodes, () => [site.nodes.length > 0 && el("li.spread", {}, el("h3", {}, `Placed · ${site.nodes.length}`), el("small", {}, `x and y in ${site.units}`)), ...site.nodes.map(entry)]);
     rebuild(waiting, [unplaced(), !site.nodes.length], () => waitingList(unplaced()));
     waiting.hidden = !waiting.children.length;
-    for (const [id, mark] of marks) mark.hidden = heard().some((node) => node.id === id);
+    for (const [id, mark] of marks) {
+      const node = heard().find((other) => other.id === id);
+      mark.hidden = node && !node.shared;
+      setText(mark, node ? "id used twice" : "not heard");
+    }
     plan.show();
   }
 
@@ -81,7 +85,7 @@ export function nodesStep(flow) {
     el(
       "div.card",
       {},
-      el("div", {}, el("h2", {}, "Place the nodes"), el("p.hint", {}, "Size the room, then drag each node to where it really is, or type its distances from the bottom left corner.")),
+      el("div", {}, el("h2", {}, "Place the nodes"), el("p.hint", {}, "Size the room, then drag each node to where it really is, or type its distances from the bottom left corner. To tell which is which, unplug one: it is soon marked as not heard.")),
       size,
       waiting,
       placed,

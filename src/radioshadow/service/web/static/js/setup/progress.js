@@ -5,8 +5,16 @@ import { el, note, setText } from "../dom.js";
 import { percent, sentence } from "../words.js";
 
 export const command = (flow, path, body = {}) => act("POST", `dashboard/setup/${path}`, body).then(flow.refresh);
-export const cancelButton = (flow) => el("button.quiet", { "data-key": "cancel", onclick: () => command(flow, "cancel") }, "Cancel");
 export const failure = ({ error }) => error && note("bad", sentence(error));
+
+export function cancelButton(flow) {
+  function cancel() {
+    const { kind, current } = flow.status.run;
+    if (kind === "survey" && current > 0 && !confirm("Give up this survey? It cannot be taken up again.")) return;
+    command(flow, "cancel");
+  }
+  return el("button.quiet", { "data-key": "cancel", onclick: cancel }, "Cancel");
+}
 
 export function busyElsewhere(flow) {
   const { kind } = flow.status.run;
