@@ -16,6 +16,8 @@ LINK_SECONDS = 180.0  # time constant of one link's own change
 LARGEST_PULL_DB = 3.0  # a larger residual pulls no harder, so a link moves at most 1 dB a minute
 NODE_LEASH_DB = 5.0  # how far one node may drift from the rest before it stops being followed
 LINK_LEASH_DB = 15.0
+UNREST_SECONDS = 20.0  # time constant of a restless link's variance
+LEAST_UNREST = 0.3  # dB²
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Drift:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.offset: Floats = np.zeros(shape, np.float32)
+        self.unrest: Floats = np.zeros(shape, np.float32)
+        """The variance that a fan, or a step not yet followed, adds to each link."""
         self._residual = np.zeros(shape, np.float32)
         self._weight = np.zeros(shape, np.float32)
         self._frames = 0
@@ -56,12 +60,20 @@ class Drift:
         """Learn from the `usable` links of a frame that lasted `seconds`."""
         np.add(self._residual, residual, out=self._residual, where=usable)
         self._weight += usable
+        if self.unrest.any():
+            rate = np.float32(min(seconds / UNREST_SECONDS, 0.2)) * (self.unrest > 0)
+            settled = self.unrest + rate * (residual**2 - self.unrest)
+            self.unrest = np.where(usable, settled * (settled > LEAST_UNREST), self.unrest)
         self._frames += 1
         self._seconds += seconds
         if self._seconds >= UPDATE_SECONDS:
             self._update(min(self._seconds, NODE_SECONDS / 2))
             self._residual[:] = self._weight[:] = 0
             self._frames, self._seconds = 0, 0.0
+
+    def discount(self, residual: Floats, disturbed: Mask) -> None:
+        """Stop taking notice of links that something other than a person has `disturbed`."""
+        self.unrest = np.where(disturbed, np.maximum(self.unrest, residual**2), self.unrest)
 
     def _update(self, seconds: float) -> None:
         heard = self._weight > 0

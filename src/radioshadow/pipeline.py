@@ -12,8 +12,11 @@ from radioshadow.background import Background, Drift, measure_background
 from radioshadow.errors import InputError
 from radioshadow.fix import FalsifiedLink, Fix, Person, State
 from radioshadow.frames import Frame, Recording
+from radioshadow.guard.search import FAINTEST_SHADOW
 from radioshadow.guard.stage import Guard, Report
 from radioshadow.guard.verdict import Verdict
+from radioshadow.likeness import Sifter, Sighting
+from radioshadow.links.model import flatten
 from radioshadow.localizers.consensus import Consensus
 from radioshadow.localizers.evidence import Evidence, Localizer
 from radioshadow.localizers.learned import Learned
@@ -23,6 +26,11 @@ from radioshadow.model import Model
 BLIND_SHARE = 0.03  # a frame with less of the calibrated links says nothing
 SURVEY_REACH = 0.4  # metres; further than this from every spot, a classifier has no answer
 UNDISTURBED_VARIANCE = 0.7  # dB²; drift is followed on links that a person disturbs less
+LEAST_CONFIDENCE = 0.4  # of a lone frame's probability must lie near its answer
+MOST_UNWATCHED, CONFIDENCE_IF_UNWATCHED = 0.35, 0.97
+MOVEMENT_WORTH = 12.0
+
+Answer = tuple[State, list[tracking.Estimate]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +87,7 @@ class Pipeline:
         self._model = model
         self._drift = Drift(model.background.mean.shape)
         self._guard = Guard(model.links, model.site.ids, self._guarded, remember=self._track)
+        self._sifter = Sifter()
         self._tracker = tracking.Tracker(model.links, model.period)
         self._fewest_readings = max(BLIND_SHARE * model.links.calibrated.sum(), 2)
 
@@ -86,21 +95,17 @@ class Pipeline:
         model = self._model
         self._check_shape(frame.rss.shape)
         seconds = self._advance_clock(frame.time)
-        rss = frame.rss.astype(np.float32, copy=False)
+        rss = np.ascontiguousarray(frame.rss, np.float32)
         change = rss - model.background.mean - self._drift.offset
 
-        report = self._guard.check(rss, change, seconds)
+        report = self._guard.check(rss, change, flatten(self._drift.unrest), seconds)
         verdict = report.verdict
         blind = np.count_nonzero(report.believed) < self._fewest_readings
-        evidence, clear = self._weigh(change, report)
-        presence, clear = (0.0, False) if blind else (evidence.presence, clear)
-
+        evidence, clear = (Evidence(0.0, ()), False) if blind else self._weigh(change, report)
         if self._track:
-            state, people = self._tracker.update(presence, clear, blind, evidence.maps, seconds)
-            if not blind:
-                self._drift.follow(verdict.residual, self._undisturbed(report, people), seconds)
+            state, people = self._follow(report, evidence, clear, blind, seconds)
         else:
-            state, people = tracking.judge_alone(model.links, presence, clear, evidence.maps)
+            state, people = self._judge_alone(verdict, evidence, clear)
 
         fix = Fix(
             frame.time,
@@ -111,7 +116,7 @@ class Pipeline:
             tolerates=self._certify(verdict, state, people),
             findings=report.findings,
         )
-        maps = evidence.maps if presence > 0 else ()
+        maps = evidence.maps if evidence.presence > 0 else ()
         return Step(fix, rss, change, report.believed, report.trust, model, verdict.residual, maps)
 
     def memory(self) -> Arrays:
@@ -174,14 +179,53 @@ class Pipeline:
         offsets = self._model.spots - self._model.links.places[places[0]]
         return bool(np.linalg.norm(offsets, axis=1).min() > SURVEY_REACH)
 
-    def _undisturbed(self, report: Report, people: list[tracking.Estimate]) -> Mask:
-        """The believed links that no one may be standing in, so that a still person never fades."""
-        links, scene = self._model.links, report.verdict.best.scene
-        usable = report.believed
-        for place in {*scene.places, *(int(found.belief.argmax()) for found in people)}:
-            _, variance = links.body_effect(place, report.verdict.outcome.occupied.scene.space)
-            usable = usable & (variance < UNDISTURBED_VARIANCE).reshape(usable.shape)
-        return usable
+    def _judge_alone(self, verdict: Verdict, evidence: Evidence, clear: bool) -> Answer:
+        if evidence.presence <= 0:
+            return ("empty" if clear else "unknown"), []
+        people = [tracking.estimate(self._model.links, places) for places in evidence.maps]
+        confidence = max(person.confidence for person in people)
+        if self._guarded and verdict.presence > 0 and verdict.shadow < FAINTEST_SHADOW:
+            return "unknown", []
+        # Faint echoes are all that tells one place on an unwatched floor from another.
+        guessing = confidence < CONFIDENCE_IF_UNWATCHED and verdict.unwatched > MOST_UNWATCHED
+        return (
+            ("unknown", []) if guessing or confidence < LEAST_CONFIDENCE else ("occupied", people)
+        )
+
+    def _follow(
+        self, report: Report, evidence: Evidence, clear: bool, blind: bool, seconds: float
+    ) -> Answer:
+        verdict, presence = report.verdict, evidence.presence
+        sighting = self._sifter.sift(verdict, [found.position for found in self._tracker.people])
+        if self._guarded and sighting in (Sighting.DOUBTFUL, Sighting.FURNITURE):
+            presence = 0.0
+        elif sighting is Sighting.MOVEMENT and presence > 0:
+            presence += MOVEMENT_WORTH
+        state, people = self._tracker.update(presence, clear, blind, evidence.maps, seconds)
+        if not blind:
+            self._follow_background(report, sighting, people, seconds)
+        return state, people
+
+    def _follow_background(
+        self, report: Report, sighting: Sighting, people: list[tracking.Estimate], seconds: float
+    ) -> None:
+        """Learn from trusted links that no one may be standing in, so no still person fades."""
+        verdict, links = report.verdict, self._model.links
+        residual, scene = verdict.residual, verdict.outcome.occupied.scene
+        trusted = ~report.doubted
+        usable = np.isfinite(residual) & ~verdict.falsified & trusted & trusted[:, None]
+        places = {int(found.belief.argmax()) for found in people}
+        if sighting in (Sighting.PERSON, Sighting.MOVEMENT):
+            places.update(scene.places)
+        elif sighting is not Sighting.NOTHING:
+            residual = verdict.scorer.expect(scene.with_people())[0].reshape(usable.shape)
+        if sighting is Sighting.FURNITURE:
+            disturbed = residual**2 > 9 * verdict.scorer.quiet.reshape(usable.shape)
+            self._drift.discount(residual, usable & disturbed)
+        for place in places:
+            _, variance = links.body_effect(place, scene.space)
+            usable &= (variance < UNDISTURBED_VARIANCE).reshape(usable.shape)
+        self._drift.follow(residual, usable, seconds)
 
     def _certify(
         self, verdict: Verdict, state: State, people: list[tracking.Estimate]

@@ -11,7 +11,6 @@ from radioshadow.fix import State
 from radioshadow.links.model import LinkModel
 
 NEIGHBOURHOOD = 0.75  # metres around the likeliest place that count towards the position
-LEAST_CONFIDENCE = 0.4  # of a lone frame's probability must lie in that neighbourhood
 SMALLEST_RADIUS = 0.3
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
 JUMP = 1e-4  # the chance of being anywhere at all, so that a lost person is found again
@@ -39,18 +38,6 @@ def estimate(links: LinkModel, log_likelihood: Floats, prior: Floats | float = 1
     position = near @ links.places / confidence
     radius = float(np.sqrt(3 * belief @ distances**2 + SMALLEST_RADIUS**2))
     return Estimate(position, radius, confidence, belief)
-
-
-def judge_alone(
-    links: LinkModel, presence: float, clear: bool, maps: tuple[Floats, ...]
-) -> tuple[State, list[Estimate]]:
-    """The answer from one frame, with no memory."""
-    if presence <= 0:
-        return ("empty" if clear else "unknown"), []
-    people = [estimate(links, evidence) for evidence in maps]
-    if max(person.confidence for person in people) < LEAST_CONFIDENCE:
-        return "unknown", []
-    return "occupied", people
 
 
 @dataclass
@@ -84,7 +71,11 @@ class Tracker:
                 Track(self._coasted(track.estimate, seconds), track.hits, track.confirmed)
                 for track in self._tracks
             ]
-        return self._state, [track.estimate for track in self._tracks if track.confirmed]
+        return self._state, self.people
+
+    @property
+    def people(self) -> list[Estimate]:
+        return [track.estimate for track in self._tracks if track.confirmed]
 
     def _update_state(self, presence: float, clear: bool, blind: bool, seconds: float) -> None:
         """Entering a state takes more evidence than staying in it."""

@@ -7,8 +7,10 @@ terms that touch them, so it costs at most the k largest per-node sums of positi
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.guard.kernels import compiled
-from radioshadow.guard.scoring import Scan, pair_sums
+from radioshadow.guard.kernels import cell_totals, compiled, pair_gains
+from radioshadow.guard.scoring import Scan
+
+TIE = 1e-3
 
 
 def tolerance(answer: Floats, empties: list[Floats], scan: Scan, rivals: Mask) -> int:
@@ -16,69 +18,91 @@ def tolerance(answer: Floats, empties: list[Floats], scan: Scan, rivals: Mask) -
     links = scan.links
     nodes, spots = len(links.nodes), links.spot_count
     limit = nodes
-    for fits in (*scan.spots, np.array(empties, np.float32).reshape(-1, nodes * nodes)):
-        which = rivals[:spots] if fits.base is scan.spots else np.ones(len(fits), bool)
-        limit = _against_scenes(answer, fits, which, nodes, limit)
-    leads = pair_sums(answer - scan.bands, nodes).reshape(len(scan.bands), -1)
-    return _against_cells(leads, *links.reach(scan.space), rivals[spots:], nodes, limit)
+    for fits in scan.spots:
+        limit = _against_scenes(answer, fits, rivals[:spots], nodes, limit)
+    for fit in empties:
+        limit = _against_scenes(answer, fit[None], np.ones(1, bool), nodes, limit)
+    starts, entries = links.reach(scan.space)
+    return _against_cells(answer, scan.bands, starts, entries, rivals[spots:], nodes, limit)
 
 
 @compiled
-def _survives(lead: float, support: Floats, limit: int) -> int:
-    """How many of the largest `support` entries a lead can lose, up to `limit`. Spoils them."""
+def _lead(answer: Floats, rival: Floats, terms: Floats, support: Floats) -> float:
+    """The answer's lead. Fills in its `terms[rx, tx]` for each pair and `support` for each node."""
+    nodes, lead = len(support), np.float32(0)
+    flat = terms.reshape(nodes * nodes)
+    for link in range(len(flat)):
+        flat[link] = answer[link] - rival[link]
+        lead += flat[link]
+    for one in range(nodes):
+        total = np.float32(0)
+        for other in range(nodes):
+            total += max(terms[one, other] + terms[other, one], np.float32(0))
+        support[one] = total
+    return float(lead)
+
+
+@compiled
+def _survives(lead: float, support: Floats, limit: int) -> tuple[int, float]:
+    """How many of the largest `support` entries a lead can lose, up to `limit`, and what is left.
+
+    Spoils `support`.
+    """
     for lost in range(limit):
         largest = 0
         for node in range(len(support)):
             if support[node] > support[largest]:
                 largest = node
+        if lead - support[largest] <= TIE:
+            return lost, lead
         lead -= support[largest]
         support[largest] = 0
-        if lead <= 1e-3:
-            return lost
-    return limit
+    return limit, lead
 
 
 @compiled
 def _against_scenes(answer: Floats, fits: Floats, which: Mask, nodes: int, limit: int) -> int:
-    support = np.empty(nodes, np.float32)
+    terms, support = np.empty((nodes, nodes), np.float32), np.empty(nodes, np.float32)
     for rival in range(len(fits)):
-        if not which[rival]:
-            continue
-        fit, lead = fits[rival], 0.0
-        support[:] = 0
-        for one in range(nodes):
-            for other in range(one):
-                there, back = one * nodes + other, other * nodes + one
-                term = answer[there] + answer[back] - fit[there] - fit[back]
-                lead += term
-                support[one] += max(term, np.float32(0))
-                support[other] += max(term, np.float32(0))
-        limit = _survives(lead, support, limit)
+        if which[rival]:
+            limit, _ = _survives(_lead(answer, fits[rival], terms, support), support, limit)
     return limit
 
 
 @compiled
 def _against_cells(
-    leads: Floats, starts: Ints, entries: Ints, which: Mask, nodes: int, limit: int
+    answer: Floats, bands: Floats, starts: Ints, entries: Ints, which: Mask, nodes: int, limit: int
 ) -> int:
-    """`leads[band, link]` is symmetric; a cell differs from the last band only at its entries."""
-    far = leads[-1]
-    far_lead, far_support = 0.0, np.zeros(nodes, np.float32)
-    for link in range(len(far)):
-        far_lead += far[link] / 2
-        far_support[link // nodes] += max(far[link], np.float32(0))
-    support = np.empty(nodes, np.float32)
+    """A person in a cell differs from nobody, the last of `bands`, only at the cell's entries."""
+    terms, far_support = np.empty((nodes, nodes), np.float32), np.empty(nodes, np.float32)
+    far_lead = _lead(answer, bands[-1], terms, far_support)
+    gains = pair_gains(bands, np.ones(nodes * nodes, np.bool_), nodes)
+    # Most cells lose even when granted every pair that they fit better than nobody does, and
+    # forgiven the others. That costs one sum a cell.
+    support = far_support.copy()
+    kept, spare = _survives(far_lead, support, limit)
+    hope = np.empty(len(gains), np.float32)
+    for entry in range(len(gains)):
+        hope[entry] = max(gains[entry], np.float32(0))
+    hopes = cell_totals(hope, starts, entries)
+    size, side = np.uint32(nodes * nodes), np.uint32(nodes)
     for cell in range(len(which)):
-        if not which[cell]:
+        if not which[cell] or (limit <= kept and hopes[cell] < spare - TIE):
             continue
         lead = far_lead
         for node in range(nodes):
             support[node] = far_support[node]
         for entry in entries[starts[cell] : starts[cell + 1]]:
-            band, link = divmod(entry, len(far))
-            lead += leads[band, link] - far[link]
-            extra = max(leads[band, link], np.float32(0)) - max(far[link], np.float32(0))
-            support[link // nodes] += extra
-            support[link % nodes] += extra
-        limit = _survives(lead, support, limit)
+            one, other = divmod(np.uint32(entry % size), side)
+            far = terms[one, other] + terms[other, one]
+            lead -= gains[entry]
+            extra = max(far - gains[entry], np.float32(0)) - max(far, np.float32(0))
+            support[one] += extra
+            support[other] += extra
+        survived, _ = _survives(lead, support, limit)
+        if survived < limit:
+            limit = survived
+            for node in range(nodes):
+                support[node] = far_support[node]
+            kept, spare = _survives(far_lead, support, limit)
     return limit

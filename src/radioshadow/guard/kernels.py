@@ -1,4 +1,4 @@
-"""The compiled inner loops of scoring. Everything is float32 and free of NaN."""
+"""The compiled inner loops of scoring. Everything is float32."""
 
 from collections.abc import Callable
 from typing import TypeVar, cast
@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 
 Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
@@ -16,6 +16,12 @@ BELIEVED, REPORTS, LINKS = 0, 1, 2  # how much of a node is thrown out
 
 def compiled(function: Kernel) -> Kernel:
     return cast(Kernel, numba.njit(cache=True, fastmath=True, nogil=True)(function))
+
+
+@compiled
+def missing(value: np.float32) -> bool:
+    """`np.isnan`, which fast maths would optimise away."""
+    return bool(np.float32(value).view(np.int32) & 0x7FFFFFFF > 0x7F800000)
 
 
 @compiled
@@ -56,15 +62,40 @@ def link_fits(
 
 
 @compiled
+def pair_gains(bands: Floats, believed: Mask, nodes: int) -> Floats:
+    """How much better than the last band each of `[band, link]` fits, both directions added up."""
+    gains = np.zeros(bands.shape, np.float32)
+    for band in range(len(bands) - 1):
+        gain = gains[band]
+        for link in range(len(gain)):
+            gain[link] = (bands[band, link] - bands[-1, link]) * believed[link]
+        for rx in range(nodes):
+            row = gain[rx * nodes : rx * nodes + rx]
+            column = gain[rx::nodes]
+            for tx in range(rx):
+                row[tx] += column[tx]
+    return gains.reshape(bands.size)
+
+
+@compiled
 def cell_totals(gains: Floats, starts: Ints, entries: Ints) -> Floats:
     """For each cell, the sum of `gains` at its own run of `entries`."""
     totals = np.empty(len(starts) - 1, np.float32)
     for cell in range(len(totals)):
         total = np.float32(0)
-        for entry in entries[starts[cell] : starts[cell + 1]]:
-            total += gains[entry]
+        for entry in range(starts[cell], starts[cell + 1]):
+            total += gains[entries[entry]]
         totals[cell] = total
     return totals
+
+
+@compiled
+def shortfall(fit: Floats, other: Floats, believed: Mask) -> float:
+    """By how much `other` fits better, summed over the believed links on which it does."""
+    total = np.float32(0)
+    for link in range(len(fit)):
+        total += max(other[link] - fit[link], np.float32(0)) * believed[link]
+    return float(total)
 
 
 @compiled
@@ -150,3 +181,24 @@ def peel(fit: Floats, lies: Floats, prices: Floats) -> tuple[float, Ints, Ints, 
         score += profit
         thrown[node], told_lie[node] = extent, kind
         gains[node] += gain
+
+
+@compiled
+def peel_at_best_noise(
+    fits: Floats, lies: Floats, prices: Floats
+) -> tuple[int, tuple[float, Ints, Ints, Floats]]:
+    """The row of `fits[noise, link]` that scores best once peeled, and its peeling."""
+    noise, best = 0, peel(fits[0], lies, prices)
+    # Throwing nodes out can only lower the noise that fits best.
+    loudest, highest = 0, np.float32(-1e30)
+    for level in range(len(fits)):
+        total = np.float32(0)
+        for link in range(fits.shape[1]):
+            total += fits[level, link]
+        if total > highest:
+            loudest, highest = level, total
+    for level in range(1, loudest + 1):
+        peeled = peel(fits[level], lies, prices)
+        if peeled[0] > best[0]:
+            noise, best = level, peeled
+    return noise, best

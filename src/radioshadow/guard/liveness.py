@@ -3,9 +3,11 @@
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.guard.kernels import compiled, missing
 
 DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
 STUCK_FRAMES, STUCK_CHANGES = 6, 30
+SILENT_SECONDS, SILENT_FRAMES, REPEATS, MISSED_CHANGES = range(4)
 
 
 def silent_nodes(rss: Floats) -> Mask:
@@ -17,37 +19,46 @@ def silent_nodes(rss: Floats) -> Mask:
 
 class Liveness:
     def __init__(self, shape: tuple[int, ...]) -> None:
-        nodes = shape[-1]
-        self.silent_seconds: Floats = np.zeros(nodes)
-        self._silent_frames = np.zeros(nodes, int)
         self._last = np.full(shape, np.nan, np.float32)
-        self._repeats = np.zeros(nodes, int)
-        self._missed_changes = np.zeros(nodes, int)
+        self._tallies = np.zeros((4, shape[-1]))
 
-    def update(self, rss: Floats, seconds: float) -> None:
-        silent = silent_nodes(rss)
-        self.silent_seconds = (self.silent_seconds + seconds) * silent
-        self._silent_frames = (self._silent_frames + 1) * silent
+    def update(self, rss: Floats, seconds: float) -> tuple[Mask, Mask]:
+        """Which nodes are dead, and which stuck, after this frame."""
+        return _update(rss, self._last, self._tallies, seconds)
 
+
+@compiled
+def _update(rss: Floats, last: Floats, tallies: Floats, seconds: float) -> tuple[Mask, Mask]:
+    channels, nodes, _ = rss.shape
+    dead, stuck = np.zeros(nodes, np.bool_), np.zeros(nodes, np.bool_)
+    for node in range(nodes):
+        readings = compared = moved = moved_for_peers = 0
+        for channel in range(channels):
+            for peer in range(nodes):
+                own, theirs = rss[channel, node, peer], rss[channel, peer, node]
+                readings += not (missing(own) and missing(theirs))
+                if not missing(own) and not missing(last[channel, node, peer]):
+                    compared += 1
+                    moved += own != last[channel, node, peer]
+                    if not missing(theirs) and not missing(last[channel, peer, node]):
+                        moved_for_peers += theirs != last[channel, peer, node]
+        tally = tallies[:, node]
+        tally[SILENT_SECONDS] = 0 if readings else tally[SILENT_SECONDS] + seconds
+        tally[SILENT_FRAMES] = 0 if readings else tally[SILENT_FRAMES] + 1
         # A quiet room repeats readings too; a stuck node repeats them while its peers see the
         # same links move.
-        step = np.abs(rss - self._last)
-        moved, compared = (step > 0).sum(axis=0), (step >= 0).sum(axis=0)
-        np.copyto(self._last, rss, where=np.isfinite(rss))
-        frozen, reported = ~moved.any(axis=1), compared.any(axis=1)
-        seen_by_peers = (moved * (compared.T > 0)).sum(axis=0)
-        widely = seen_by_peers * 5 >= compared.sum(axis=1)
-        self._repeats = (self._repeats + (reported & widely)) * frozen
-        self._missed_changes = (self._missed_changes + seen_by_peers * widely) * frozen
-
-    @property
-    def dead(self) -> Mask:
-        dead: Mask = (self.silent_seconds >= DEAD_SECONDS - 1e-6) & (
-            self._silent_frames >= DEAD_FRAMES
-        )
-        return dead
-
-    @property
-    def stuck(self) -> Mask:
-        stuck: Mask = (self._repeats >= STUCK_FRAMES) & (self._missed_changes >= STUCK_CHANGES)
-        return stuck
+        if moved:
+            tally[REPEATS] = tally[MISSED_CHANGES] = 0
+        elif compared and 5 * moved_for_peers >= compared:
+            tally[REPEATS] += 1
+            tally[MISSED_CHANGES] += moved_for_peers
+        if tally[SILENT_SECONDS] >= DEAD_SECONDS - 1e-6 and tally[SILENT_FRAMES] >= DEAD_FRAMES:
+            dead[node] = True
+        else:
+            stuck[node] = tally[REPEATS] >= STUCK_FRAMES and tally[MISSED_CHANGES] >= STUCK_CHANGES
+    for channel in range(channels):
+        for rx in range(nodes):
+            for tx in range(nodes):
+                if not missing(rss[channel, rx, tx]):
+                    last[channel, rx, tx] = rss[channel, rx, tx]
+    return dead, stuck

@@ -93,8 +93,8 @@ class Scan:
 
     def cell_gains(self, believed: Mask) -> Floats:
         """How much better than nobody a person in each cell fits the believed links."""
-        gains = pair_sums((self.bands - self.bands[-1]) * believed, len(self.links.nodes))
-        return kernels.cell_totals(gains.ravel(), *self.links.reach(self.space))
+        gains = kernels.pair_gains(self.bands, believed, len(self.links.nodes))
+        return kernels.cell_totals(gains, *self.links.reach(self.space))
 
     def gains(self, believed: Mask) -> Floats:
         """The same for every place."""
@@ -105,25 +105,22 @@ class Scan:
         return np.concatenate([self.spot_totals(believed).max(axis=0) - nobody, cells])
 
 
-def pair_sums(terms: Floats, nodes: int) -> Floats:
-    """`[..., link]` to `[..., node, node]`, with both directions of each pair added up."""
-    square = terms.reshape(*terms.shape[:-1], nodes, nodes)
-    return square + square.swapaxes(-1, -2)
-
-
 def noise_variances(links: LinkModel) -> Floats:
     even = np.ones_like(links.restlessness)
     return np.array([db**2 * (links.restlessness if fades else even) for db, fades in NOISE_LADDER])
 
 
 class FrameScorer:
-    """Scores scenes against one frame's `change[channel, link]`."""
+    """Scores scenes against one frame's `change[channel, link]`, whose variance is `quiet`."""
 
-    def __init__(self, links: LinkModel, noises: Floats, change: Floats, prices: Floats) -> None:
-        self.links, self.noises, self.prices = links, noises, prices
+    def __init__(
+        self, links: LinkModel, noises: Floats, change: Floats, quiet: Floats, prices: Floats
+    ) -> None:
+        self.links, self.noises, self.quiet, self.prices = links, noises, quiet, prices
         self.present: Mask = np.isfinite(change)
         # Channels fade together in part, so C of them are worth about √C independent ones.
-        self._weight = self.present * np.float32(len(change) ** -0.5)
+        self.channel_weight: float = len(change) ** -0.5
+        self._weight = self.present * np.float32(self.channel_weight)
         self._zeros = np.zeros(noises.shape, np.float32)
         self.change: Floats = np.where(self.present, change, np.float32(0))
         self.shifts = self._separate_shifts()
@@ -135,7 +132,7 @@ class FrameScorer:
             unshifted -= np.add.outer(self.shifts[0], self.shifts[1]).ravel()
         plausible = kernels.link_fits(
             unshifted,
-            links.quiet_variance,
+            quiet,
             self._weight,
             junk - PLAUSIBLE_OUTLIER_COST,
             self._zeros[:1],
@@ -162,7 +159,7 @@ class FrameScorer:
     def expect(self, scene: Scene) -> tuple[Floats, Floats]:
         """The residual from a scene's mean, and the scene's variance before noise."""
         residual = self.change - self.links.baselines[scene.baseline]
-        variance = self.links.quiet_variance
+        variance = self.quiet
         for place in scene.places:
             added_mean, added_variance = self.links.effect(place, scene.space)
             residual -= added_mean
@@ -171,13 +168,22 @@ class FrameScorer:
 
     def explain(self, scene: Scene) -> Explanation:
         fits = self._fits(*self.expect(scene), self._zeros, self.noises)
-        # Throwing nodes out can only lower the noise that fits best.
-        loudest = int(fits.sum(axis=1).argmax())
-        peeled = [kernels.peel(fit, self.lies, self.prices) for fit in fits[: loudest + 1]]
-        noise = max(range(len(peeled)), key=lambda level: peeled[level][0])
-        score, thrown, lies, gains = peeled[noise]
-        score -= sum(self.links.entry_prices[place] for place in scene.places)
+        noise, peeled = kernels.peel_at_best_noise(fits, self.lies, self.prices)
+        score, thrown, lies, gains = peeled
+        score -= sum(self.links.entry_prices.item(place) for place in scene.places)
         return Explanation(scene, noise, score, fits[noise], thrown, lies, gains)
+
+    def fit(self, residual: Floats, variance: Floats) -> Floats:
+        """Each link's term."""
+        terms: Floats = self._fits(residual, variance, self._zeros[:1], self._zeros[:1])[0]
+        return terms
+
+    def shadow(self, explanation: Explanation, place: int) -> float:
+        """How much better the person at `place` fits than a mere flutter of the same links."""
+        scene = explanation.scene
+        residual, _ = self.expect(scene.without(place))
+        flutter = self.fit(residual, self.expect(scene)[1] + self.noises[explanation.noise])
+        return float((explanation.fit - flutter) @ explanation.believed) * self.channel_weight
 
     def scan(self, scene: Scene, noise: int) -> Scan:
         """Try one more person everywhere."""

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.guard.kernels import shortfall
 from radioshadow.guard.scoring import (
     JUNK,
     PLAUSIBLE,
@@ -19,6 +20,8 @@ from radioshadow.guard.scoring import (
 MOST_PEOPLE = 3
 PERSON_PRICE = 25.0  # what a further person must add to the score...
 PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
+FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan does
+PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
 ELBOW_ROOM = 0.55  # metres between two people
 
 
@@ -39,6 +42,8 @@ class Search:
         self.scorer, self.links = scorer, scorer.links
         self._tried: dict[Scene, Explanation] = {}
         self._scans: dict[tuple[Scene, int], Scan] = {}
+        self.copied: list[Scene] = []
+        """The scenes that nodes may be copying; their lies follow `PLAUSIBLE`, in this order."""
         self._everything: Mask = np.ones(scorer.change.shape[1], bool)
 
     def run(self) -> Outcome:
@@ -50,12 +55,17 @@ class Search:
             for believed in views:
                 self._try_best_spot(self.scan(empty.scene, empty.noise), believed)
         if not self.links.spot_count or not self._best(1).flawless:
-            for space, believed in product(self.links.spaces, views):
-                self._try_best_cell(Scene((), space, empty.scene.baseline), empty.noise, believed)
+            for space in self.links.spaces:
+                nobody = Scene((), space, empty.scene.baseline)
+                for believed in views:
+                    self._try_best_cell(nobody, empty.noise, believed)
+                if (self._best(1).score - empty.score) * self.scorer.channel_weight > PLAIN_SIGHT:
+                    break
         occupied, gains = self._settle(self._best(1))
 
         leader = max(self._best(0), occupied, key=_score)
-        if leader.liars or (leader.noise > 1 and self.links.spot_count):
+        one_witness = any(self.links.beside_node[place] for place in leader.scene.places)
+        if leader.liars or one_witness or (leader.noise and self.links.spot_count):
             self._allow_for_copies(leader)
             occupied, gains = self._settle(self._best(1))
         empty = self._best(0)
@@ -87,8 +97,9 @@ class Search:
         self.explain(Scene((spot,), scan.space, baseline))
 
     def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> None:
-        cell = int(self.scan(nobody, noise).cell_gains(believed).argmax())
-        self.explain(nobody.with_people(self.links.spot_count + cell))
+        first = self.links.spot_count
+        gains = self.scan(nobody, noise).cell_gains(believed) - self.links.entry_prices[first:]
+        self.explain(nobody.with_people(first + int(gains.argmax())))
 
     def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
         gains = self.scan(others, noise).gains(believed) - self.links.entry_prices
@@ -124,6 +135,9 @@ class Search:
             # The other side of the story is in the links that the leader fits worst.
             scan = self.scan(leader.scene.with_people(), leader.noise)
             self._try_best_spot(scan, leader.fit < self.scorer.lies[PLAUSIBLE])
+            hope = np.maximum(scan.spots, leader.fit).sum(axis=2)
+            baseline, spot = divmod(int(hope.argmax()), self.links.spot_count)
+            self.explain(Scene((spot,), scan.space, baseline))
             if leader.liars:
                 self._try_best_spot(scan, ~leader.believed)
         leading: list[Explanation] = []
@@ -132,6 +146,7 @@ class Search:
                 leading.append(tried)
         rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
         self.scorer.lies = np.array([*self.scorer.lies, *(rival.fit for rival in rivals)])
+        self.copied = [rival.scene for rival in rivals]
         self._tried.clear()
         for rival, baseline in product(rivals, range(len(self.links.baselines))):
             self.explain(Scene(rival.scene.places, rival.scene.space, baseline))
@@ -148,6 +163,8 @@ class Search:
     ) -> tuple[Explanation, tuple[Floats, ...]] | None:
         # Nodes thrown out for a plausible story may just be seeing the next person.
         believed = links_left(current.thrown * (current.lies == JUNK))
+        if shortfall(current.fit, self.scorer.lies[JUNK], believed) < price / 4:
+            return None
         gains = self._gains(current.scene, current.noise, believed)
         place = int(gains.argmax())
         if gains[place] < price / 2:
@@ -156,7 +173,19 @@ class Search:
         if crowd.score < current.score + price / 4:
             return None
         crowd, maps = self._settle(crowd)
-        return (crowd, maps) if crowd.score > current.score + price else None
+        if crowd.score < current.score + price:
+            return None
+        real = all(self._stands_out(crowd, place, price) for place in crowd.scene.places)
+        return (crowd, maps) if real else None
+
+    def _stands_out(self, crowd: Explanation, place: int, price: float) -> bool:
+        """Whether one of several people casts a shadow, and more than one node sees it."""
+        residual, variance = self.scorer.expect(crowd.scene.without(place))
+        absent = self.scorer.fit(residual, variance + self.scorer.noises[crowd.noise])
+        gains = ((crowd.fit - absent) * crowd.believed).reshape(len(crowd.thrown), -1)
+        best_witness = (gains.sum(axis=0) + gains.sum(axis=1)).max()
+        seen_by_others = bool(gains.sum() - best_witness > price / 4)
+        return seen_by_others and self.scorer.shadow(crowd, place) > FAINTEST_SHADOW
 
 
 def _score(explanation: Explanation) -> float:

@@ -6,12 +6,15 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.fix import Finding
+from radioshadow.guard.blame import REASONS, assign_blame
 from radioshadow.guard.liveness import Liveness, silent_nodes
-from radioshadow.guard.trust import REASONS, Symptoms, Trust, diagnose, glaring
+from radioshadow.guard.trust import CLEAR_ABOVE, Trust
 from radioshadow.guard.verdict import Judge, Verdict
 from radioshadow.links.model import LinkModel
 
 NEVER = 1e9  # a price at which no node is thrown out
+GLARING = 3.0  # one frame accuses a node only if its lie gains this many times its price
+HINTED = 0.5  # over many frames, this share of the price is enough to look into a node
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Report:
     verdict: Verdict
     believed: Mask
     """The readings `[channel, rx, tx]` that a localizer may use."""
+    doubted: Mask
+    """The nodes that the background must not learn from."""
     trust: Floats
     findings: tuple[Finding, ...]
 
@@ -33,46 +38,50 @@ class Guard:
         self.trust = Trust(len(ids))
         self._liveness = Liveness((len(links.calibrated), len(ids), len(ids)))
         self._ids, self._enabled, self._remember = ids, enabled, remember
+        self._nobody = np.zeros(len(ids), bool)
 
-    def check(self, rss: Floats, change: Floats, seconds: float) -> Report:
+    def check(self, rss: Floats, change: Floats, unrest: Floats, seconds: float) -> Report:
         """Judge a frame that came `seconds` after the one before."""
-        nobody = np.zeros(len(self._ids), bool)
         if self._remember:
-            self._liveness.update(rss, seconds)
-        dead = self._liveness.dead if self._remember else silent_nodes(rss)
+            dead, stuck = self._liveness.update(rss, seconds)
+        else:
+            dead, stuck = silent_nodes(rss), self._nobody
         findings = [
             Finding(self._ids[node], "silent", "neither reports nor is heard")
-            for node in np.flatnonzero(dead)
+            for node in dead.nonzero()[0]
         ]
         if not self._enabled:
-            verdict = self.judge.examine(change, NEVER)
-            return Report(verdict, np.isfinite(change), self.trust.score, tuple(findings))
+            verdict = self.judge.examine(change, unrest, NEVER)
+            believed = np.isfinite(change)
+            return Report(verdict, believed, self._nobody, self.trust.score, tuple(findings))
 
-        stuck = self._liveness.stuck & ~dead if self._remember else nobody
-        if stuck.any():
-            change = np.where(stuck[:, None], np.float32(np.nan), change)
-            findings += [
-                Finding(self._ids[node], "stuck", "repeats one report while its peers see changes")
-                for node in np.flatnonzero(stuck)
-            ]
-        verdict = self.judge.examine(change, self.trust.price_factors)
-        believed = verdict.believed
+        for node in stuck.nonzero()[0]:
+            change = change.copy()
+            change[:, node] = np.nan
+            detail = "repeats one report while its peers see changes"
+            findings.append(Finding(self._ids[node], "stuck", detail))
+        verdict = self.judge.examine(change, unrest, self.trust.price_factors)
+        believed, trust = verdict.believed, self.trust
+        blame = assign_blame(verdict, HINTED if self._remember else 1.0)
         if self._remember:
-            self.trust.update(verdict)
-            suspect, trust = self.trust.suspect & ~dead & ~stuck, self.trust.score * ~stuck
+            trust.update(blame, checked=believed.any(axis=(0, 2)))
+            suspect, scores = trust.suspect & ~(dead | stuck), trust.score * ~stuck
         else:
-            suspect, trust = glaring(verdict), 1.0 * (verdict.best.thrown == 0)
-        if suspect.any():
+            suspect = blame.blamed & (blame.gains > GLARING * verdict.scorer.prices[0])
+            scores = 1.0 - blame.blamed
+        accused = suspect.nonzero()[0].tolist()
+        if accused:
             believed = believed & ~suspect[:, None]
-            symptoms = self.trust.symptoms if self._remember else diagnose(verdict)
-            findings += [self._accuse(node, symptoms) for node in np.flatnonzero(suspect)]
-        return Report(verdict, believed, trust, tuple(findings))
+            reasons = trust.reasons.argmax(axis=1) if self._remember else blame.reasons
+            shifts = trust.shift_db if self._remember else blame.shift_db
+            findings += [self._accuse(node, reasons[node], shifts[node]) for node in accused]
+        doubted = blame.blamed | (scores < CLEAR_ABOVE)
+        return Report(verdict, believed, doubted, scores, tuple(findings))
 
-    def _accuse(self, node: int, symptoms: Symptoms) -> Finding:
-        reason = REASONS[int(symptoms.reasons[node].argmax())]
+    def _accuse(self, node: int, reason: int, shift_db: float) -> Finding:
         detail = {
-            "shifted": f"shifted by about {symptoms.shift_db[node]:+.0f} dB",
+            "shifted": f"shifted by about {shift_db:+.0f} dB",
             "erratic": "erratic readings that fit no place",
             "contradicts": "contradicts its peers",
-        }[reason]
-        return Finding(self._ids[node], reason, detail)
+        }
+        return Finding(self._ids[node], REASONS[reason], detail[REASONS[reason]])

@@ -8,7 +8,6 @@ from radioshadow.arrays import Floats, Mask
 from radioshadow.guard import certificate
 from radioshadow.guard.scoring import JUNK, NOISE_LADDER, FrameScorer, Scan, Scene, noise_variances
 from radioshadow.guard.search import Search
-from radioshadow.links import body
 from radioshadow.links.model import LinkModel, flatten
 
 NEAR = 0.75  # metres; a place further than this from the answer is a rival
@@ -26,23 +25,25 @@ class Judge:
         self.links = links
         self.noises = noise_variances(links)
         nodes = len(links.nodes)
-        # A node of a small mesh has few links on which to show that it lies.
-        self.prices = np.outer([0.75, 1.0], np.full(nodes, min(6 + nodes / 4, 13))).astype(
-            np.float32
-        )
+        # A node of a small mesh has few links on which to show that it lies; more channels make
+        # every link's term larger.
+        price = min(6 + nodes / 4, 13) * len(links.calibrated) ** 0.5
+        self.prices = np.outer([0.75, 1.0], np.full(nodes, price)).astype(np.float32)
         # Unless a survey says otherwise, count on a body being seen only close to a link.
-        self.watch_space = (
-            links.spaces[0] if links.spot_count else body.SURROUNDINGS.index(body.CLOSE)
-        )
+        self.watch_space = links.spaces[0]
         quiet = np.where(links.calibrated, np.float32(0), np.float32(np.nan))
-        scorer = FrameScorer(links, self.noises, quiet, self.prices)
+        scorer = FrameScorer(links, self.noises, quiet, links.quiet_variance, self.prices)
         healthy = scorer.scan(Scene((), self.watch_space, 0), noise=0)
         self.watched: Mask = healthy.gains(np.ones(nodes * nodes, bool)) < -WATCHED_LEAD
+        self.crossed = links.crossed(links.calibrated) & ~links.beside_node
 
-    def examine(self, change: Floats, price_factors: Floats | float = 1.0) -> "Verdict":
-        """`price_factors` scale what it costs to disbelieve each node."""
+    def examine(
+        self, change: Floats, unrest: Floats | float = 0.0, price_factors: Floats | float = 1.0
+    ) -> "Verdict":
+        """`unrest` adds to each link's variance; `price_factors` scale each node's price."""
         prices = (self.prices * price_factors).astype(np.float32)
-        return Verdict(self, FrameScorer(self.links, self.noises, flatten(change), prices))
+        quiet = self.links.quiet_variance + unrest
+        return Verdict(self, FrameScorer(self.links, self.noises, flatten(change), quiet, prices))
 
 
 class Verdict:
@@ -64,6 +65,22 @@ class Verdict:
     @property
     def noise_db(self) -> float:
         return NOISE_LADDER[self.best.noise][0]
+
+    @property
+    def copied(self) -> list[Scene]:
+        return self._search.copied
+
+    @cached_property
+    def shadow(self) -> float:
+        """How plainly the best scene's people weaken the links that they stand in."""
+        return max(self.scorer.shadow(self.best, place) for place in self.best.scene.places)
+
+    @cached_property
+    def unwatched(self) -> float:
+        """The share of the floor whose links are all missing or thrown out."""
+        usual = self._judge.crossed
+        lost = usual & ~self.links.crossed(self.believed.reshape(len(self.believed), -1))
+        return float(lost.sum() / max(usual.sum(), 1))
 
     @cached_property
     def falsified(self) -> Mask:
@@ -99,7 +116,8 @@ class Verdict:
         if position is None:
             if places:
                 return 0
-            return certificate.tolerance(self.best.fit, [], self._empty_scan, self._judge.watched)
+            floor = self._judge.watched & ~self.links.beside_node
+            return certificate.tolerance(self.best.fit, [], self._empty_scan, floor)
         distances = self.links.distances_from(position)
         if len(places) != 1 or distances[places[0]] > NEAR / 2:
             return 0

@@ -9,7 +9,8 @@ from radioshadow.arrays import Floats, Ints
 # The detour by way of the body, in metres, is sorted into these bands; the last is "far away".
 BAND_EDGES = np.array([0.012, 0.03, 0.06, 0.12, 0.25, 0.5, 1.0, 1.8, 3.2])
 BAND_DETOURS = np.array([0.005, 0.02, 0.043, 0.085, 0.18, 0.36, 0.72, 1.35, 2.4, 5.0])
-NEGLIGIBLE_VARIANCE = 0.15  # dB²; a band with less counts as far away
+CROSSING_BAND = 2  # a link in this band or a nearer one passes through the body
+NEGLIGIBLE_VARIANCE = 0.5  # dB²; a band with less counts as far away
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,10 @@ class Surroundings:
     scatter_reach: float
 
 
-OPEN = Surroundings(6.0, 4.0, 0.035, scatter_db=0.0, scatter_reach=1.0)
-CLOSE = Surroundings(11.0, 7.0, 0.045, scatter_db=2.5, scatter_reach=0.4)
-CLUTTERED = Surroundings(4.0, 3.0, 0.06, scatter_db=4.0, scatter_reach=0.8)
-SURROUNDINGS = (OPEN, CLOSE, CLUTTERED)
+# The shadow is as thin indoors as out; what walls add is scatter into links that pass further off.
+OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=1.4, scatter_reach=0.2)
+CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
+SURROUNDINGS = (OPEN, CLUTTERED)
 
 
 def link_lengths(nodes: Floats) -> Floats:

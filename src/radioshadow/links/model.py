@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.background import Background
 from radioshadow.grid import Grid
 from radioshadow.links import body
@@ -13,6 +13,8 @@ from radioshadow.links.fingerprints import Fingerprints
 # The score that a person must gain to be believed. A cell's is higher: there are more of them,
 # and the physical model is loose enough to fit a few chance changes.
 SPOT_PRICE, CELL_PRICE = 0.5, 6.0
+# A body right beside a node looks much like that one node being bumped, or lying.
+BESIDE_NODE, BESIDE_NODE_PRICE = 0.5, 12.0
 
 
 class LinkModel:
@@ -26,9 +28,13 @@ class LinkModel:
         self.nodes = nodes
         self.grid = Grid.around(np.vstack([nodes, fingerprints.spots]))
         self.places: Floats = np.vstack([fingerprints.spots, self.grid.centres])
+        self._points = self.places @ np.array([1, 1j])
         self.spot_count = len(fingerprints.spots)
         surveyed = np.arange(len(self.places)) < self.spot_count
-        self.entry_prices: Floats = np.where(surveyed, SPOT_PRICE, CELL_PRICE)
+        nearest_node = np.min([self.distances_from(node) for node in nodes], axis=0)
+        self.beside_node: Mask = (nearest_node < BESIDE_NODE) & ~surveyed
+        prices = np.where(surveyed, SPOT_PRICE, CELL_PRICE) + BESIDE_NODE_PRICE * self.beside_node
+        self.entry_prices: Floats = prices.astype(np.float32)
         self.spaces: list[int] = fingerprints.spaces.tolist()
 
         self.calibrated = np.isfinite(flatten(background.mean))
@@ -56,7 +62,8 @@ class LinkModel:
     def reach(self, space: int) -> tuple[Ints, Ints]:
         """For each cell, the node pairs that a body there disturbs.
 
-        Cell `c` has `entries[starts[c]:starts[c + 1]]`, each an index into `[band, link]`.
+        Cell `c` has `entries[starts[c]:starts[c + 1]]`, each an index into `[band, rx, tx]`
+        with rx above tx.
         """
         if space not in self._reaches:
             bands = self.bands[self.spot_count :]
@@ -69,8 +76,13 @@ class LinkModel:
         return self._reaches[space]
 
     def distances_from(self, point: Floats) -> Floats:
-        distances: Floats = np.hypot(self.places[:, 0] - point[0], self.places[:, 1] - point[1])
+        distances: Floats = np.abs(self._points - complex(point[0], point[1]))
         return distances
+
+    def crossed(self, links: Mask) -> Mask:
+        """The places that at least one of `links[channel, link]` passes through."""
+        crossed: Mask = (self.bands[:, links.any(axis=0)] <= body.CROSSING_BAND).any(axis=1)
+        return crossed
 
     def effect(self, place: int, space: int) -> tuple[Floats, Floats]:
         """The mean and variance that a person at `place` adds to each link."""

@@ -1,0 +1,87 @@
+"""Telling a node that lies from one that was thrown out only because the scene is imperfect.
+
+A body with no fingerprint, a moved chair or a bumped antenna also gets a node thrown out, but
+those change both directions of a link alike, by a few dB. Blame needs a symptom beyond that.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.fix import Reason
+from radioshadow.guard import kernels
+from radioshadow.guard.kernels import BELIEVED, LINKS, compiled, missing
+from radioshadow.guard.scoring import PLAUSIBLE
+from radioshadow.guard.verdict import Verdict
+
+REASONS: tuple[Reason, ...] = ("shifted", "erratic", "contradicts")
+BLAMELESS, SHIFTED, ERRATIC, CONTRADICTS = -1, 0, 1, 2
+
+SMALLEST_SHIFT_DB = 4.5
+WILD_DB = 7.0
+ONE_SIDED_DB = 3.0
+CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
+
+
+@dataclass(frozen=True)
+class Blame:
+    """One frame's case against each node."""
+
+    reasons: Ints
+    """An index into `REASONS`, or `BLAMELESS`."""
+    shift_db: Floats
+    gains: Floats
+    """How much better the node's links fit a lie than the scene; 0 for one beyond doubt."""
+
+    @property
+    def blamed(self) -> Mask:
+        return self.reasons != BLAMELESS
+
+
+def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:
+    """Look for symptoms in the nodes that `price_share` of the usual price would throw out."""
+    best, scorer = verdict.best, verdict.scorer
+    _, thrown, lies, gains = kernels.peel(best.fit, scorer.lies, scorer.prices * price_share)
+    reasons, shift_db = _symptoms(verdict.residual, thrown, scorer.shifts)
+    # Where fingerprints fit, reporting those of another scene is a lie, however reciprocal.
+    spots = verdict.links.spot_count
+    if verdict.copied and spots and verdict.noise_db <= CALM_DB and len(best.scene.places) < 2:
+        surveyed = [max(scene.places, default=0) < spots for scene in verdict.copied]
+        stories = np.array([False] * (PLAUSIBLE + 1) + surveyed)[lies] & (thrown != BELIEVED)
+        if max(best.scene.places, default=0) < spots:
+            reasons[stories & (reasons == BLAMELESS)] = CONTRADICTS
+    return Blame(reasons, shift_db, gains)
+
+
+@compiled
+def _symptoms(residual: Floats, thrown: Ints, shifts: Floats) -> tuple[Ints, Floats]:
+    """Judge each node that was thrown out on its links with peers that were not."""
+    channels, nodes, _ = residual.shape
+    reasons, shift_db = np.full(nodes, BLAMELESS, np.int8), np.zeros(nodes, np.float32)
+    for node in range(nodes):
+        if thrown[node] == BELIEVED:
+            continue
+        for side in range(2):  # as a receiver, then as a sender
+            shift = shifts[side, node]
+            count = steady = wild = one_sided = 0
+            for channel in range(channels):
+                for peer in range(nodes):
+                    own, theirs = residual[channel, node, peer], residual[channel, peer, node]
+                    if side:
+                        own, theirs = theirs, own
+                    if missing(own) or thrown[peer] == LINKS or (side and thrown[peer]):
+                        continue
+                    count += 1
+                    steady += abs(own - shift) < 1.5 + 0.2 * abs(shift)
+                    wild += abs(own) > WILD_DB
+                    if not missing(theirs) and abs(own - theirs) > ONE_SIDED_DB:
+                        one_sided += 1 if abs(own) > abs(theirs) else -1
+            if abs(shift) >= SMALLEST_SHIFT_DB and steady > 0.55 * count:
+                reasons[node], shift_db[node] = SHIFTED, shift
+                break
+            if side == 0 and count > 2 and wild > 0.5 * count:
+                reasons[node] = ERRATIC
+            elif side == 0 and one_sided >= max(2, 0.07 * count):
+                reasons[node] = CONTRADICTS
+    return reasons, shift_db
