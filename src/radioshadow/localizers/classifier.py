@@ -16,6 +16,8 @@ Preset = Literal["default", "paper", "quick"]
 class Settings:
     seed: int = 0
     preset: Preset = "default"
+    defence_noise_db: float | None = None
+    """Defence training against this much noise alone, in place of its mix of faults and lies."""
 
 
 class Classifier(Protocol):

@@ -28,7 +28,7 @@ class DefendedCnn(Network):
         maps = convolve(image, jnp.concatenate([weights["wide"], narrow], axis=-1), layout.stride)
         maps = jax.nn.relu(max_pool(maps) + weights["first_bias"])
         maps = jax.nn.relu(convolve(maps, weights["second"]) + weights["second_bias"])
-        return maps if layout.strided else max_pool(maps)
+        return max_pool(maps) if layout.pools_twice else maps
 
 
 class PretrainedCnn(DefendedCnn):

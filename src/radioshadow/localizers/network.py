@@ -7,7 +7,6 @@ from functools import partial
 from typing import ClassVar, Self
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -36,6 +35,11 @@ class Layout:
     def stride(self) -> int:
         """Large meshes take longer steps, which keeps their maps small."""
         return math.ceil(self.nodes / (16 if self.strided else 32))
+
+    @property
+    def pools_twice(self) -> bool:
+        """A small mesh's maps would shrink to almost nothing."""
+        return not self.strided and self.nodes > 16
 
 
 @dataclass(frozen=True)

@@ -80,13 +80,14 @@ def train(
         initial["templates"] = targets @ _class_means(survey)
     weights: Weights = jax.device_put(initial)
     state = jax.jit(plan.optimizer.init)(weights)
-    perturb = Perturber(survey, rng)
+    perturber = Perturber(survey, rng)
     for stage, steps in plan.steps.items():
         for done in range(1, steps + 1):
             frames = next(plan.batches)
             change = survey.change[frames]
             if stage == "defence training":
-                change = perturb(change)
+                noise = settings.defence_noise_db
+                change = perturber(change) if noise is None else perturber.noisy(change, noise)
             # Waiting here lets one batch be drawn during the last step, and no more pile up.
             weights["dense"].block_until_ready()
             weights, state = step(

@@ -35,8 +35,11 @@ class Perturber:
         return np.where(self._readings_of(liars), forged, change)
 
     def add_noise(self, change: Floats) -> Floats:
-        level = self._strength(len(change), 0.5, MOST_NOISE_IN_SIGNALS * self.signal)
-        return change + level * self.rng.standard_normal(change.shape, np.float32)
+        most = MOST_NOISE_IN_SIGNALS * self.signal
+        return self.noisy(change, self._strength(len(change), 0.5, most))
+
+    def noisy(self, change: Floats, db: Floats | float) -> Floats:
+        return change + db * self.rng.standard_normal(change.shape, np.float32)
 
     def drop(self, change: Floats) -> Floats:
         """Nodes die or are disbelieved, scattered or side by side, and single readings are lost."""

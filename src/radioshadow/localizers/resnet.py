@@ -22,7 +22,7 @@ class ResNet(Network):
             return convolve(maps, weights[name], stride) + weights[f"{name}_bias"]
 
         maps = jax.nn.relu(max_pool(layer("stem", image, layout.stride)))
-        if not layout.strided:
+        if layout.pools_twice:
             maps = max_pool(maps)
         for inner, outer in BLOCKS:
             maps = jax.nn.relu(maps + layer(outer, jax.nn.relu(layer(inner, maps))))

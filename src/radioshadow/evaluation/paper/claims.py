@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from radioshadow.evaluation.paper.experiments import Results
 from radioshadow.evaluation.paper.plan import (
     CLEAN,
+    FOREWARNED_CNN,
     KNN,
     PAPER_BE_CNN,
     PAPER_CNN,
@@ -13,7 +14,13 @@ from radioshadow.evaluation.paper.plan import (
     Condition,
 )
 
-REPORTED = {PAPER_CNN.name: 100, PAPER_BE_CNN.name: 90, SVM.name: 89, KNN.name: 51}
+REPORTED = {
+    PAPER_CNN.name: 100,
+    FOREWARNED_CNN.name: 100,
+    PAPER_BE_CNN.name: 90,
+    SVM.name: 89,
+    KNN.name: 51,
+}
 """The paper's accuracies, in percent, at its SNR."""
 LEEWAY = 3.0
 HIGH = 90.0

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from radioshadow.arrays import Floats
 from radioshadow.evaluation.metrics import HALF_CELL, compare
 from radioshadow.evaluation.paper.plan import (
+    PAPER_SNR,
     SPACINGS_FT,
     STANDARD,
     Condition,
@@ -66,7 +67,8 @@ def reproduce(
 
 
 def _measure(mesh: Mesh, contender: Contender, scale: Scale, seed: int) -> Trials:
-    settings = Settings(seed, contender.preset)
+    noise = mesh.noise(PAPER_SNR).k if contender.forewarned else None
+    settings = Settings(seed, contender.preset, defence_noise_db=noise)
     model = train(mesh.site, [mesh.train.recording], mesh.train.labels, contender.method, settings)
     knowledge = Knowledge(mesh.site.positions, mesh.test.rss, mesh.truth)
     occupied = ~np.isnan(mesh.truth[:, 0])

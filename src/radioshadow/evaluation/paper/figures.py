@@ -13,6 +13,7 @@ from radioshadow.evaluation.paper.plan import CLEAN, NODE_ATTACKS, PAPER_SNR, Co
 
 LINES: dict[str, dict[str, Any]] = {
     "cnn (paper)": {"color": style.RED},
+    "cnn (forewarned)": {"color": "#eb9a8d", "linewidth": 1.2},
     "be-cnn (paper)": {"color": style.AMBER},
     "svm": {"color": style.PURPLE, "linewidth": 1.2},
     "knn": {"color": style.MUTED, "linewidth": 1.2},
@@ -91,6 +92,6 @@ def _against_claims(axes: Axes, results: Results) -> None:
     measured = axes.bar([x + 0.2 for x in places], ours, 0.38, color=colours)
     for bars in (claimed, measured):
         axes.bar_label(bars, fmt="%.0f", fontsize=8)
-    axes.set_xticks(places, [name.replace(" ", "\n") for name in names])
+    axes.set_xticks(places, [name.replace(" ", "\n") for name in names], fontsize=8)
     axes.set(title=f"Claimed (grey) and measured at {PAPER_SNR} dB", ylabel=ACCURACY, ylim=(0, 108))
     axes.grid(False, axis="x")

@@ -1,6 +1,6 @@
 """What is measured: which methods, on which meshes, under which conditions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ class Contender:
     preset: Preset = "default"
     guarded_throughout: bool = False
     """Its guarded form meets every condition, and not only the standard attacks."""
+    forewarned: bool = False
+    """Its defence training is the very noise of the paper's test: the kindest reading."""
 
     @property
     def guarded_name(self) -> str:
@@ -48,6 +50,7 @@ class Contender:
 
 
 PAPER_CNN = Contender("cnn (paper)", "cnn", "paper")
+FOREWARNED_CNN = Contender("cnn (forewarned)", "cnn", "paper", forewarned=True)
 PAPER_BE_CNN = Contender("be-cnn (paper)", "be-cnn", "paper")
 SVM, KNN = Contender("svm", "svm"), Contender("knn", "knn")
 CONSENSUS = Contender("consensus", "consensus", guarded_throughout=True)
@@ -67,10 +70,11 @@ class Scale:
     """One frame in so many is used, to train and to test."""
 
 
-_SHARED = (PAPER_CNN, PAPER_BE_CNN, SVM, KNN)
+_CNN = Contender("cnn", "cnn", guarded_throughout=True)
+_SHARED = (PAPER_CNN, FOREWARNED_CNN, PAPER_BE_CNN, SVM, KNN)
 FULL = Scale(
     "full",
-    (*_SHARED, Contender("resnet", "resnet"), Contender("cnn", "cnn", "default", True), CONSENSUS),
+    (*_SHARED, Contender("resnet", "resnet"), _CNN, CONSENSUS),
     snrs=(20, 15, 10, PAPER_SNR, 0, -5, -10, -15),
     shares_taken=(0.07, 0.14, 0.25, 0.36, 0.43, 0.72, 0.86),
     trials=30,
@@ -78,7 +82,7 @@ FULL = Scale(
 )
 QUICK = Scale(
     "quick",
-    (*_SHARED, Contender("cnn", "cnn", "quick", True), CONSENSUS),
+    (*_SHARED, replace(_CNN, preset="quick"), CONSENSUS),
     snrs=(15, PAPER_SNR, -10),
     shares_taken=(0.25,),
     trials=3,

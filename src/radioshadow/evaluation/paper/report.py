@@ -70,7 +70,8 @@ def _markdown(reproduction: Reproduction) -> str:
             f"Seed {reproduction.seed}. Each figure is the percentage of {_frames(meshes[0])} "
             "single test frames placed in the true 3 ft cell. A classifier answers with its "
             "likeliest class. `+ guard` and `consensus` run the whole pipeline, where `unknown` "
-            "counts as a miss.",
+            "counts as a miss. `cnn (paper)` is defended against a mix of faults and lies, and "
+            "`cnn (forewarned)` against the very noise of the paper's test.",
             claims_section(reproduction),
             f"## Noise\n\n![Accuracy against noise]({NOISE_FIGURE})",
             *(_noise_section(results, scale) for results in meshes),
