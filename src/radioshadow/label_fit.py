@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 FOOT = METRES_PER_UNIT["ft"]
 SAMPLE_FRAMES = 200
 FEWEST_FRAMES = 5
-FEWEST_PLACES = 6
-"""Fewer places can fit a misreading by chance, so they only get a warning."""
+FEWEST_PLACES = FEWEST_NODES = 6
+"""Fewer can fit a misreading by chance, so they only get a warning."""
 SHADOW = 0.2
 """Metres of detour, by way of the person, over which a link's disturbance fades."""
-MARGIN = 0.1
-"""A misreading must double the correlation, and add this, before the labels are refused."""
+FACTOR, MARGIN = 1.3, 0.1
+"""How far a misreading's correlation must exceed that of the labels as they stand."""
 
 
 def check_labels(site: Site, recording: Recording, labels: Labels) -> None:
@@ -48,9 +48,10 @@ def check_labels(site: Site, recording: Recording, labels: Labels) -> None:
     }
     fits = {how: _fit(site, disturbance, places) for how, places in misreadings.items()}
     best = max(fits, key=fits.__getitem__)
-    if fits[best] > 2 * max(_fit(site, disturbance, stated), 0) + MARGIN:
+    if fits[best] > FACTOR * max(_fit(site, disturbance, stated), 0) + MARGIN:
         doubt = f"the labelled positions fit the readings far better {best}"
-        if len(np.unique(stated.round(1), axis=0)) >= FEWEST_PLACES:
+        places = np.unique(stated.round(1), axis=0)
+        if len(places) >= FEWEST_PLACES and len(site.nodes) >= FEWEST_NODES:
             raise InputError(doubt)
         log.warning(doubt)
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from radioshadow.errors import InputError
+from radioshadow.io.atomic import check_replaceable
 from radioshadow.localizers import METHODS
 
 Method = StrEnum("Method", {name: name for name in METHODS})  # type: ignore[misc]
@@ -65,9 +66,6 @@ GuardOption = Annotated[
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, a path that cannot be written or would replace an input."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name the file to write")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist")
+    check_replaceable(path)
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{path} is one of the inputs; write the result to another file")

@@ -10,11 +10,17 @@ from uuid import uuid4
 from radioshadow.errors import InputError
 
 
+def check_replaceable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device; name a file to write")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` once it is complete and on disk."""
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist")
+    check_replaceable(path)
     partial = path.with_name(f".{path.name}.{uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:

@@ -11,8 +11,9 @@ from radioshadow.io.number_rows import number_rows
 from radioshadow.io.source import Source
 from radioshadow.site import Site
 
+MISSING = 127
 STRONGEST = -10
-"""Anything above this, normally 127, stands for a missing reading."""
+"""Anything above this, normally `MISSING`, stands for a missing reading."""
 
 
 def recognises(line: str) -> bool:
@@ -32,6 +33,8 @@ def read(source: Source, site: Site) -> Iterator[Recording]:
             )
         if channels > limits.MAX_CHANNELS:
             raise source.error(f"{channels} channels are over the limit of {limits.MAX_CHANNELS}")
+        if np.mean((rows[:, :-1] > 0) & (rows[:, :-1] < MISSING)) > 0.5:
+            raise source.error("most readings are positive; RSS is in dBm, such as -60", lines[0])
         readings = np.where(rows[:, :-1] > STRONGEST, np.nan, rows[:, :-1])
         if (wrong := (readings < limits.MIN_RSS).any(1)).any():
             raise source.error(f"a reading is below {limits.MIN_RSS:g} dBm", lines[wrong.argmax()])

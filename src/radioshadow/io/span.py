@@ -16,6 +16,7 @@ DAY = 86_400
 
 
 def recognises(line: str) -> bool:
+    line = re.sub(r'"|\.0+\b', "", line)
     return bool(re.fullmatch(r" *\d+([,;\t] *-\d+){3,}([,;\t] *\d+){3}[,;\s]*", line))
 
 
