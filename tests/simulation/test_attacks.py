@@ -132,6 +132,19 @@ def test_attacks_compose():
     assert np.nanmin(np.abs(result.rss - RECORDING.rss)[:, :, 2]) >= 5
 
 
+@given(seed=st.integers(0, 99), persistent=st.booleans())
+def test_combined_attacks_take_different_nodes_and_the_dead_stay_dead(seed, persistent):
+    attackers = [
+        Attacker("dead", 3, KNOWLEDGE, persistent=persistent, seed=seed),
+        Attacker("random-links", 4, KNOWLEDGE, persistent=persistent, seed=seed),
+        Attacker("gain", 2, KNOWLEDGE, nodes=np.array([0, 1])),
+    ]
+    result, liars = attack_recording(RECORDING, attackers)
+    gone = np.isnan(result.rss).all(axis=(1, 2)) & np.isnan(result.rss).all(axis=(1, 3))
+    assert (liars.sum(axis=1) == 9).all() and (gone.sum(axis=1) == 3).all()
+    assert not gone[:, :2].any() and (liars == liars[0]).all() == persistent
+
+
 @pytest.mark.parametrize(("rx", "tx", "budget"), [(3, 4, 1), (3, 0, 1), (0, 3, 0)])
 def test_overspending_the_budget_fails(rx, tx, budget):
     before = np.full((1, NODES, NODES), -60.0)

@@ -18,7 +18,8 @@ BAR = 0.27
 def save(demo: Demo, path: Path) -> None:
     intrusion = demo.intrusion
     with style.styled_figure(11.5, 7.7) as figure:
-        walk, chart = figure.subfigures(2, height_ratios=[2.15, 1])
+        rows = figure.add_gridspec(2, height_ratios=[2.15, 1])
+        walk, chart = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         walk.suptitle(
             f"A simulated walk while {len(intrusion.lying)} of {len(demo.site.nodes)} radios lie "
             f"and {len(intrusion.dead)} are dead",

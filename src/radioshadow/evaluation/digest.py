@@ -34,8 +34,8 @@ class Timeline:
 
     def __init__(self, site: Site) -> None:
         self._index = {name: row for row, name in enumerate(site.ids)}
-        self._states = np.zeros((len(STATES), self.SLICES))
-        self._health = np.zeros((2, len(site.ids), self.SLICES))
+        self._states: Floats = np.zeros((len(STATES), self.SLICES))
+        self._health: Floats = np.zeros((2, len(site.ids), self.SLICES))
         self._starts = np.zeros(self.SLICES)
         self._width, self.frames, self.end = 1, 0, 0.0
 

@@ -173,7 +173,7 @@ def score(outcomes: Outcomes) -> Scores:
         false_alarms=mean(outcomes.occupied[~present]),
         unknown=mean(outcomes.unknown),
         wrong=mean(outcomes.wrong),
-        accusing=mean(outcomes.suspect.any(axis=1)),
+        accusing=mean(outcomes.suspect.sum(axis=1) > 0),
         median_tolerates=median(outcomes.tolerates[outcomes.tolerates >= 0]),
     )
 

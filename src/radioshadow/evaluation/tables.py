@@ -12,7 +12,7 @@ from rich.table import Table
 from radioshadow.evaluation.metrics import Scores
 
 if TYPE_CHECKING:
-    from radioshadow.evaluation.audit.findings import Findings
+    from radioshadow.evaluation.audit.findings import Findings, Point, WorstPoint
     from radioshadow.evaluation.demo import Demo
 
 
@@ -47,11 +47,12 @@ def print_scores(scores: Scores, accused: dict[str, float]) -> None:
 
 def print_audit(findings: Findings) -> None:
     print("Accurate / confidently wrong, in % of single frames with a person, by nodes taken:\n")
-    curves = {name: points for name, points in findings.attacks.items() if name != "noise"}
     worst = findings.worst_of_all.curve
+    curves: dict[str, Sequence[Point | WorstPoint]] = {**findings.attacks, "worst case": worst}
     rows = [
         (name, *(f"{100 * (p.accuracy or 0):.0f}/{100 * (p.wrong or 0):.0f}" for p in points))
-        for name, points in (*curves.items(), ("worst case", worst))
+        for name, points in curves.items()
+        if name != "noise"
     ]
     _print_table(("attack", *(str(point.k) for point in worst)), rows)
     print(f"\nWith no attack, {percent(findings.clean.accuracy)} of those frames are accurate.")

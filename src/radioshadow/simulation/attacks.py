@@ -96,7 +96,7 @@ class Attacker:
             raise InputError(f"{name} cannot take {k:g} nodes of a mesh that has {self.size}")
         if nodes is not None and len(set(nodes)) != self.budget:
             raise InputError(f"{name} takes {self.budget} nodes, but {len(set(nodes))} are named")
-        self.named = None if nodes is None else [int(node) for node in nodes]
+        self.named = nodes
         self.persistent = persistent or nodes is not None
         self.rng = np.random.default_rng([seed, *name.encode()])
         self.history: deque[Frame] = deque()
@@ -142,8 +142,13 @@ def attack_recording(
     """
     rss = recording.rss.copy()
     size = rss.shape[-1]
-    named = np.isin(range(size), [node for attacker in attackers for node in attacker.named or ()])
-    wanted = named.sum() + sum(attacker.budget for attacker in attackers if not attacker.named)
+    named, wanted = np.zeros(size, bool), 0
+    for attacker in attackers:
+        if attacker.named is None:
+            wanted += attacker.budget
+        else:
+            named |= attacker.taken
+    wanted += int(named.sum())
     if wanted > size:
         raise InputError(f"together the attacks take {wanted} nodes of a mesh that has {size}")
     attackers = sorted(attackers, key=lambda attacker: attacker.attack.forge is _missing)

@@ -48,7 +48,8 @@ def gather(
     empty: Recording | None = None,
 ) -> tuple[Knowledge, Floats | None]:
     """What there is to replay, and where the labels put the person in each frame."""
-    frames, places, truth = [recording.rss[:0]], [np.empty((0, 2))], None
+    places: list[Floats] = [np.empty((0, 2))]
+    frames, truth = [recording.rss[:0]], None
     if labels is not None:
         labels.check_against(recording.times)
         labelled, truth = labels.at(recording.times)

@@ -62,12 +62,11 @@ def attack(
     if seconds < delay and any(order.attack == "delay" for order in orders):
         raise InputError(f"{recording} lasts {seconds:.0f} s, too short for --delay {delay:g}")
     others = (
-        path and read_recording(path, mesh, format, original.channels)
+        read_recording(path, mesh, format, original.channels) if path else None
         for path in (elsewhere, empty)
     )
-    knowledge, truth = campaign.gather(
-        mesh, original, labels and read_labels(labels, mesh), *others
-    )
+    spans = read_labels(labels, mesh) if labels else None
+    knowledge, truth = campaign.gather(mesh, original, spans, *others)
     attackers = campaign.recruit(orders, knowledge, same_nodes, delay, seed)
     attacked, taken = attack_recording(original, attackers, truth)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from radioshadow.arrays import Mask
 from radioshadow.evaluation.audit.trials import ADAPTIVE, Target, Trial
 from radioshadow.evaluation.metrics import Scores, mean, median, score
 from radioshadow.model import Model
@@ -217,7 +218,7 @@ def _floor(model: Model, clean: Trial, side: float) -> list[Cell]:
 def _reliance(
     model: Model, clean: Trial, losses: Sequence[Trial], searches: Sequence[Trial]
 ) -> list[Reliance]:
-    cheapest = {}
+    cheapest: dict[int, Mask] = {}
     for trial in sorted(searches, key=lambda trial: -trial.k):
         wrong = trial.outcomes.wrong
         cheapest.update(zip(trial.numbers[wrong], trial.liars[wrong], strict=True))
