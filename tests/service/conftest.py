@@ -1,6 +1,7 @@
 from contextlib import ExitStack
 
 import pytest
+from service.parts import SITE, Watched, Webhook, new_room
 
 from radioshadow.benchmark.rig import MOSQUITTO, Mosquitto
 from radioshadow.io.model_file import save_model
@@ -9,7 +10,6 @@ from radioshadow.service.server import Service
 from radioshadow.service.sources import open_source
 from radioshadow.simulation import walks
 from radioshadow.training import train
-from service.parts import SITE, Watched, Webhook, new_room
 
 
 @pytest.fixture(scope="session")

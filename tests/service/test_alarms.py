@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from service.parts import DOOR, MIDDLE, SITE
 
 from radioshadow.benchmark.rig import until
 from radioshadow.errors import InputError
@@ -10,7 +11,6 @@ from radioshadow.service import notifier
 from radioshadow.service.alarms import Alarms, Rules
 from radioshadow.service.events import Event
 from radioshadow.service.store import Store
-from service.parts import DOOR, MIDDLE, SITE
 
 EMPTY, BLIND = {"state": "empty"}, {"state": "unknown"}
 

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from service.parts import SITE, Scene
 
 from radioshadow.frames import Frame
 from radioshadow.pipeline import Pipeline
 from radioshadow.service import clock, inlet
 from radioshadow.service.census import MAX_STRANGERS
 from radioshadow.service.inlet import Inlet
-from service.parts import SITE, Scene
 
 HOURS = 5 * 3600
 

@@ -1,16 +1,22 @@
 import json
+import socket
+from itertools import repeat
 
 import httpx
 import pytest
+from fastapi.responses import StreamingResponse
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
+from service.parts import DOOR, SITE
 
+from radioshadow.benchmark.rig import LOOPBACK
 from radioshadow.errors import InputError
 from radioshadow.io.recordings import read_recording
 from radioshadow.service.access import Access
 from radioshadow.service.api import create_app
 from radioshadow.service.credentials import secret
-from service.parts import DOOR, SITE
+from radioshadow.service.server import Service
+from radioshadow.service.sources import open_source
 
 TOKEN = "a-token-of-some-length"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
@@ -155,3 +161,13 @@ def test_the_stream_carries_fixes_and_events_and_marks_a_simulation(serve):
             if lines[-2:-1] == ["event: event"] and '"armed"' in line:
                 break
     assert json.loads(lines[0].removeprefix("data: "))["simulated"] is True
+
+
+def test_a_reader_that_has_stalled_does_not_spoil_the_shutdown(tmp_path, caplog):
+    service = Service(open_source("sim://"), tmp_path, access=Access(port=0))
+    service.app.get("/endless")(lambda: StreamingResponse(repeat(bytes(10_000_000))))
+    with socket.socket() as phone, service:
+        phone.connect((LOOPBACK, httpx.URL(service.url).port))
+        phone.sendall(b"GET /endless HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert phone.recv(12) == b"HTTP/1.1 200"
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]

@@ -8,13 +8,13 @@ from itertools import pairwise
 import jinja2
 import numpy as np
 import pytest
+from service.parts import DOOR, SITE, Scene, state_of
 
 from radioshadow.benchmark.rig import Mesh, Peer, until
 from radioshadow.service.broker import Broker
 from radioshadow.service.topics import Topics
 from radioshadow.service.url import Url
 from radioshadow.site import Zone
-from service.parts import DOOR, SITE, Scene, state_of
 
 TOPICS = Topics("yard")
 RSS = "radioshadow/yard/rss"

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from service.parts import DOOR, MIDDLE, Watched
 
 from radioshadow.frames import Frame, Recording
 from radioshadow.labels import Labels, Span
@@ -10,7 +11,6 @@ from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.environments import ESP32, OUTDOOR
 from radioshadow.simulation.radio import Room
 from radioshadow.training import train
-from service.parts import DOOR, MIDDLE, Watched
 
 
 class Calibrated:

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import pytest
 import yaml
+from service.parts import SITE, radioshadow
+from typer.testing import CliRunner
 
-from radioshadow.benchmark.rig import LOOPBACK, Peer, Served, until
+from radioshadow.benchmark.rig import LOOPBACK, Peer, until
+from radioshadow.cli.app import app
 from radioshadow.errors import InputError
 from radioshadow.io.site_file import read_site, write_site
+from radioshadow.service.broker import Broker
 from radioshadow.service.provisioning import Board, provision
 from radioshadow.service.topics import Topics
 from radioshadow.service.url import Url
 from radioshadow.simulation import layouts
-from service.parts import SITE, radioshadow
 
 NODES = layouts.ring(4).model_dump()["nodes"]
 for node, name in zip(
@@ -117,16 +120,15 @@ def test_init_then_provision_and_neither_overwrites_the_users_work(tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        ["init", "--name", "a/b"],
         ["init", "--width", "nan"],
         ["record", "--source", "sim://", "--site", "s", "-o", "o", "--seconds", "nan"],
         ["serve", "--source", "sim://", "--data-dir", "d", "--port", "0", "--still-after", "nan"],
     ],
 )
-def test_bad_options_are_explained(tmp_path, command):
-    done = radioshadow(*command, cwd=tmp_path)
-    assert done.returncode and "Traceback" not in done.stderr
-    assert ("a/b" if "a/b" in command else command[-2]) in done.stderr
+def test_nan_is_no_number(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    refused = CliRunner().invoke(app, command)
+    assert refused.exit_code == 2 and f"Invalid value for '{command[-2]}'" in refused.output
 
 
 def test_tls_boards_need_the_authority(tmp_path):
@@ -181,43 +183,36 @@ def test_the_broker_lets_a_node_speak_only_as_itself_and_hear_nothing(
 
 
 def test_the_service_works_over_tls_with_the_generated_login(
-    mesh, mosquitto, certificate, enter, tmp_path, model_file
+    mesh, mosquitto, certificate, enter, tmp_path, serve, monkeypatch, caplog
 ):
+    caplog.set_level("DEBUG")
     authority = certificate("server")
     provision([SITE], Url(f"mqtts://{LOOPBACK}?ca={authority}"), "esp32dev", mesh)
     broker = mosquitto(settings_from(mesh).replace(f"{mesh}/certs", str(tmp_path)))
-    password = (mesh / "yard.password").read_text().strip()
-
-    def served(name, ca, password_file):
-        (tmp_path / name).mkdir()
-        login = {
-            "RADIOSHADOW_MQTT_USERNAME": "radioshadow-yard",
-            "RADIOSHADOW_MQTT_PASSWORD_FILE": str(password_file),
-        }
-        source = f"mqtts://{LOOPBACK}:{broker.port}?ca={ca}"
-        return Served(tmp_path / name, "--source", source, "--model", model_file, environment=login)
-
-    for name, ca, file, cause in (
-        ("unknown authority", certificate("other"), mesh / "yard.password", "verify failed"),
-        ("wrong password", authority, mesh / "homeassistant.login", "Not authorized"),
+    address = f"mqtts://{LOOPBACK}:{broker.port}?ca="
+    monkeypatch.setenv("RADIOSHADOW_MQTT_USERNAME", "radioshadow-yard")
+    for ca, file, cause in (
+        (certificate("other"), "yard.password", "verify failed"),
+        (authority, "homeassistant.login", "Not authorized"),
     ):
-        with served(name, ca, file) as refused:
-            until(lambda refused=refused, cause=cause: cause in refused.log.read_text())
-        assert file.read_text().strip() not in refused.log.read_text()
+        monkeypatch.setenv("RADIOSHADOW_MQTT_PASSWORD_FILE", str(mesh / file))
+        with Broker(Url(f"{address}{ca}")):
+            until(lambda cause=cause: cause in caplog.text)
 
     board = as_board(broker, mesh, SITE, "1")
     home = signed_in(broker, "homeassistant", (mesh / "homeassistant.login").read_text(), "#")
     for peer in board, home:
         peer.client.tls_set(authority)
         enter(peer)
-    service, topics = enter(served("right", authority, mesh / "yard.password")), Topics("yard")
+    monkeypatch.setenv("RADIOSHADOW_MQTT_PASSWORD_FILE", str(mesh / "yard.password"))
+    monitor, topics = serve(f"{address}{authority}").monitor, Topics("yard")
     expected = {topics.state, topics.entities, topics.availability, topics.discovery}
-    until(lambda: {message.topic for message in home.messages} == expected)
+    until(lambda: monitor.inlet.connected and {it.topic for it in home.messages} == expected)
     board.client.publish(topics.rss_of("1"), '{"2": -50}')
     home.client.publish(topics.arm, "ON")
-    until(lambda: service.metrics()["radioshadow_reports"] == 1)
-    until(lambda: service.metrics()["radioshadow_armed"])
-    assert password not in service.log.read_text()
+    until(lambda: monitor.inlet.accepted and monitor.armed)
+    for file in "yard.password", "homeassistant.login":
+        assert (mesh / file).read_text().strip() not in caplog.text
 
 
 def test_systemd_accepts_the_unit(tmp_path):

@@ -1,16 +1,21 @@
 """`radioshadow serve` as a process."""
 
 import re
+import signal
 import socket
 
 import httpx
 import pytest
+from service.parts import DOOR, SITE, Scene, new_room, radioshadow
 
 from radioshadow.benchmark import service as benchmark
 from radioshadow.benchmark.rig import LOOPBACK, Mesh, Peer, Served, until
+from radioshadow.errors import InputError
+from radioshadow.io.native import write_recording
+from radioshadow.service.access import Access
+from radioshadow.service.alarms import Rules
 from radioshadow.service.topics import Topics
 from radioshadow.simulation import walks
-from service.parts import DOOR, SITE, Scene, new_room, radioshadow
 
 TOKEN = "a-token-of-some-length"
 
@@ -66,30 +71,31 @@ def test_after_kill_9_nothing_is_lost_and_pending_alerts_are_sent(
     assert all(it.stat().st_mode & 0o077 == 0 for it in (tmp_path / "data").rglob("*"))
 
 
-def test_a_consensus_service_loads_no_heavy_library(tmp_path, model_file):
-    options = ["--source", "sim://", "--model", model_file]
+def test_a_consensus_service_loads_no_heavy_library_and_ends_on_ctrl_c(tmp_path, model_file):
+    write_recording(walks.empty(new_room()).recording, SITE, tmp_path / "empty.csv")
+    options = ["--source", f"replay://{tmp_path}/empty.csv", "--model", model_file]
     with Served(tmp_path, *options, environment={"PYTHONPROFILEIMPORTTIME": "1"}) as served:
         assert served.url.startswith(f"http://{LOOPBACK}:")
-        until(lambda: served.metrics()["radioshadow_frames"])
+        until(lambda: served.metrics()["radioshadow_reports"])
+        served.process.send_signal(signal.SIGINT)
+        assert served.process.wait(60) == 0
     imported = set(re.findall(r"\| +(\w+)$", served.log.read_text(), re.MULTILINE))
     assert "numpy" in imported and not imported & {"jax", "sklearn", "matplotlib"}
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        (["--alert-zone", "cellar"], "no zone 'cellar'; it has: door, desk"),
-        (["--source", "wisp://"], "needs a site whose nodes each have an address"),
-        (["--port", "taken"], "cannot listen on"),
-    ],
-)
-def test_a_service_that_cannot_work_says_why_and_fails(tmp_path, model_file, options, cause):
-    with socket.create_server((LOOPBACK, 0)) as taken:
-        options = [taken.getsockname()[1] if it == "taken" else it for it in options]
-        usual = ["--source", "sim://", "--model", model_file, "--data-dir", tmp_path, "--port", 0]
-        done = radioshadow("serve", *usual, *options)
+def test_a_part_that_cannot_work_ends_the_service_with_its_cause(tmp_path, model_file):
+    options = ["--source", "wisp://", "--model", model_file, "--data-dir", tmp_path, "--port", 0]
+    done = radioshadow("serve", *options)
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert cause in done.stderr.splitlines()[-1]
+    assert "nodes each have an address" in done.stderr.splitlines()[-1]
+
+
+def test_a_refused_start_leaves_the_folder_free(serve):
+    with pytest.raises(InputError, match="no zone 'cellar'; it has: door, desk"):
+        serve("sim://", rules=Rules(zones=("cellar",)))
+    with socket.create_server((LOOPBACK, 0)) as taken, pytest.raises(InputError, match="listen"):
+        serve("sim://", access=Access(port=taken.getsockname()[1]))
+    assert serve("sim://").monitor.model
 
 
 def test_the_benchmarks_measure_something(mosquitto, model):

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from service.parts import SITE, Scene, new_room, radioshadow
 
 from radioshadow.benchmark.rig import LOOPBACK, Mesh, until
 from radioshadow.errors import InputError
@@ -25,7 +26,6 @@ from radioshadow.service.recorder import listen
 from radioshadow.service.sources import open_source, source, wisp
 from radioshadow.service.sources.multispin import Decoder
 from radioshadow.simulation import layouts, walks
-from service.parts import SITE, Scene, new_room, radioshadow
 
 FOUR, HOPS = layouts.ring(4), (15, 20, 26)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from service.parts import DOOR, SITE, Watched
 
 from radioshadow.errors import InputError
 from radioshadow.io.model_file import save_model
@@ -14,7 +15,6 @@ from radioshadow.service.data_dir import DataDir
 from radioshadow.service.events import Event
 from radioshadow.service.memory import remember, resume
 from radioshadow.service.store import Store
-from service.parts import DOOR, SITE, Watched
 
 VERSION_1 = """
 CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, kind TEXT NOT NULL,

@@ -27,11 +27,19 @@ HEADERS = {
 LOGIN_PAGE = """<!doctype html><html lang="en"><title>radioshadow</title>
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<body style="font:1.1rem system-ui;max-width:22rem;margin:20vh auto;padding:1rem">
-<h1>radioshadow</h1><form method="post" action="/login" style="display:grid;gap:.7rem">
+<style>
+body {{ font: 16px system-ui, sans-serif; margin: 0; padding: 18vh 16px;
+  background: light-dark(#f2f4f8, #0a0e17) }}
+form {{ display: grid; gap: 12px; max-width: 22rem; margin: auto; padding: 24px;
+  border-radius: 16px; background: light-dark(#fff, #121826) }}
+h1 {{ margin: 0; font-size: 1.4rem }}
+input, button {{ font: inherit; padding: 10px; border: 1px solid #8886; border-radius: 10px }}
+button {{ border: 0; background: #3157e6; color: #fff }}
+</style>
+<form method="post" action="/login"><h1>radioshadow</h1>
 <label for="token">{prompt}</label>
-<input id="token" name="token" type="password" autofocus required style="font:inherit">
-<button style="font:inherit">Sign in</button></form></html>"""
+<input id="token" name="token" type="password" autofocus required>
+<button>Sign in</button></form></html>"""
 
 
 @dataclass(frozen=True)

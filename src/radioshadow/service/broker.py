@@ -61,7 +61,6 @@ class Broker:
         else:
             url.options()
         client.reconnect_delay_set(1, 2)
-        client.max_queued_messages_set(100)
         client.enable_logger(logging.getLogger("paho"))
         client.suppress_exceptions = True  # They are logged, and must not end the thread.
         client.on_socket_open = _send_at_once
@@ -107,7 +106,10 @@ class Broker:
             self._client.unsubscribe(list(removed))
 
     def publish(self, topic: str, payload: str, retain: bool = False) -> None:
-        """Nothing is queued while the broker is away: by its return, it would be stale."""
+        """Nothing is queued while the broker is away: by its return, it would be stale.
+
+        A broker that stops reading counts as away after two keep-alives.
+        """
         if self.connected:
             self._client.publish(topic, payload, retain=retain)
 

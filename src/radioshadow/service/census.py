@@ -70,7 +70,7 @@ class Census:
     def note(self, name: str, channel: str | None, now: float, hears: int, itself: bool) -> None:
         book = self._members if name in self._ids else self._strangers
         # Moving the entry to the end keeps the longest-silent stranger first in line to go.
-        reporter = book[name] = book.pop(name, None) or _Reporter()
+        reporter = book[name] = book.pop(name) if name in book else _Reporter()
         if len(self._strangers) > MAX_STRANGERS:
             del self._strangers[next(iter(self._strangers))]
         reporter.last, reporter.hears = now, hears

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from radioshadow.arrays import Arrays
 from radioshadow.errors import InputError
 from radioshadow.fix import Fix
@@ -28,6 +26,7 @@ from radioshadow.service.inlet import Inlet, Layout
 from radioshadow.service.journal import Entry, Journal
 from radioshadow.service.memory import remember, resume
 from radioshadow.service.rolling import Checkpoint, RollingRecording
+from radioshadow.service.warm_up import warm_up
 from radioshadow.site import Site
 
 log = logging.getLogger(__name__)
@@ -125,8 +124,7 @@ class Monitor:
 
     def swap(self, model: Model) -> None:
         """Use this model, and its site, from the next frame on."""
-        # A first step may compile kernels for seconds: spend them here, not among live frames.
-        Pipeline(model).step(Frame(0.0, model.background.mean.astype(np.float32)))
+        warm_up(model)
         pipeline = resume(model, self.store.get_arrays("memory"))
         with self._lock:
             self._install(model.site, model, pipeline)
@@ -193,7 +191,7 @@ class Monitor:
             events += self._raise_alarms(fix, current.site)
             for event in events:
                 if event.alert:  # Only the kind: logs travel, and messages say where people are.
-                    log.warning("alert: %s %s", event.kind, event.subject or "")
+                    log.warning("alert: %s (GET /api/events says more)", event.kind)
             self.journal.add(Entry(frame, current, events, checkpoint))
 
     def close(self) -> None:

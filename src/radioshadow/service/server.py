@@ -127,6 +127,12 @@ class _HttpServer(uvicorn.Server):
     async def on_tick(self, counter: int) -> bool:
         return await super().on_tick(counter) or self._stop.is_set()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A stream to a sleeping phone would never drain.
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
+
 
 def _listen(access: Access) -> socket.socket:
     family = socket.AF_INET6 if ":" in access.host else socket.AF_INET

@@ -58,15 +58,21 @@ def serve(
         from radioshadow.service.server import Service
         from radioshadow.service.sources import open_source
         from radioshadow.service.url import Url
+        from radioshadow.service.warm_up import fill_kernel_cache
 
         access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()))
         opened = open_source(source)
         folder = DataDir(data_dir)
         folder.keep_apart(opened.simulated)  # Before anything in it is replaced.
         folder.adopt(model, site)
+        known_site, known_model = folder.load()
+        if known_model:
+            fill_kernel_cache(known_model)
         service = Service(
             opened,
             folder,
+            model=known_model,
+            site=known_site,
             name=name,
             access=access,
             broker=Broker(Url(mqtt)) if mqtt and mqtt != source else None,

@@ -109,7 +109,7 @@ class _Listener:
             return False
 
 
-def _parse(payload: bytes) -> dict[str, float] | None:
+def _parse(payload: bytes | bytearray) -> dict[str, float] | None:
     try:
         return {tx: rss for tx, rss in _READINGS.validate_json(payload).items() if rss is not None}
     except ValidationError:

@@ -1,5 +1,6 @@
 # A radioshadow node. Flash it with: esphome run {{ it.name }}.yaml
 # It broadcasts its id, and reports how strongly it hears the site's other nodes.
+# `radioshadow provision` writes this file afresh each time it runs.
 {% set ids = it.site.ids %}
 esphome:
   name: "{{ it.name }}"
