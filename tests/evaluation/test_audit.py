@@ -120,6 +120,10 @@ def test_bad_input_is_refused_before_any_attack(run):
     Path("test-labels.csv").write_text("start,end,x,y\n0,9999,,\n")
     with pytest.raises(InputError, match="place nobody"):
         run(AUDIT)
+    run("simulate . --nodes 4 --side 1 --frames 5 --force")
+    run("train train.csv --site site.toml --labels train-labels.csv -o room.model")
+    with pytest.raises(InputError, match="too small"):
+        run(AUDIT)
 
 
 def test_the_page_stands_alone_fits_a_phone_and_keeps_names_as_text(model, audited, tmp_path):

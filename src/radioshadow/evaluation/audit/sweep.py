@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from joblib import Parallel, delayed
 
+from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import trials
 from radioshadow.evaluation.audit.findings import Findings, summarise
 from radioshadow.evaluation.audit.sample import Sample, draw_sample
@@ -82,6 +83,8 @@ def _knowledge(model: Model, sample: Sample) -> Knowledge:
         places.append(np.full((1, 2), np.nan))
     if np.ptp(sample.truth[~nobody], axis=0).max() <= 2 * ELSEWHERE:
         x0, x1, y0, y1 = model.grid.extent
+        if 0.4 * np.hypot(x1 - x0, y1 - y0) <= ELSEWHERE:
+            raise InputError("the site is too small to audit: no answer can be 0.75 m off")
         shares = np.linspace(0.1, 0.9, 5)
         grid = [(x0 + a * (x1 - x0), y0 + b * (y1 - y0)) for a in shares for b in shares]
         frames.append(whole_dbm(np.stack([model.expected(place) for place in grid])))
