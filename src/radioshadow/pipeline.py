@@ -12,7 +12,6 @@ from radioshadow.background import Background, Drift, measure_background
 from radioshadow.errors import InputError
 from radioshadow.fix import FalsifiedLink, Fix, Person, State
 from radioshadow.frames import Frame, Recording
-from radioshadow.guard.search import FAINTEST_SHADOW
 from radioshadow.guard.stage import Guard, Report
 from radioshadow.guard.verdict import Verdict
 from radioshadow.likeness import Sifter, Sighting
@@ -27,7 +26,7 @@ BLIND_SHARE = 0.03  # a frame with less of the calibrated links says nothing
 SURVEY_REACH = 0.4  # metres; further than this from every spot, a classifier has no answer
 UNDISTURBED_VARIANCE = 0.7  # dB²; drift is followed on links that a person disturbs less
 LEAST_CONFIDENCE = 0.4  # of a lone frame's probability must lie near its answer
-MOST_UNWATCHED, CONFIDENCE_IF_UNWATCHED = 0.35, 0.97
+MOST_UNWATCHED, CONFIDENCE_IF_UNWATCHED = 0.42, 0.95
 MOVEMENT_WORTH = 12.0
 
 Answer = tuple[State, list[tracking.Estimate]]
@@ -181,10 +180,10 @@ class Pipeline:
 
     def _judge_alone(self, verdict: Verdict, evidence: Evidence, clear: bool) -> Answer:
         if evidence.presence <= 0:
-            return ("empty" if clear else "unknown"), []
+            return ("empty" if clear and not (self._guarded and verdict.shaded) else "unknown"), []
         people = [tracking.estimate(self._model.links, places) for places in evidence.maps]
         confidence = max(person.confidence for person in people)
-        if self._guarded and verdict.presence > 0 and verdict.shadow < FAINTEST_SHADOW:
+        if self._guarded and verdict.presence > 0 and verdict.flimsy:
             return "unknown", []
         # Faint echoes are all that tells one place on an unwatched floor from another.
         guessing = confidence < CONFIDENCE_IF_UNWATCHED and verdict.unwatched > MOST_UNWATCHED
@@ -215,7 +214,7 @@ class Pipeline:
         trusted = ~report.doubted
         usable = np.isfinite(residual) & ~verdict.falsified & trusted & trusted[:, None]
         places = {int(found.belief.argmax()) for found in people}
-        if sighting in (Sighting.PERSON, Sighting.MOVEMENT):
+        if people and sighting in (Sighting.PERSON, Sighting.MOVEMENT):
             places.update(scene.places)
         elif sighting is not Sighting.NOTHING:
             residual = verdict.scorer.expect(scene.with_people())[0].reshape(usable.shape)
@@ -225,6 +224,8 @@ class Pipeline:
         for place in places:
             _, variance = links.body_effect(place, scene.space)
             usable &= (variance < UNDISTURBED_VARIANCE).reshape(usable.shape)
+        if (shared := verdict.scorer.shifts.shared) is not None:
+            residual = residual + shared.reshape(usable.shape[1:])
         self._drift.follow(residual, usable, seconds)
 
     def _certify(

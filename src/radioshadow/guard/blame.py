@@ -12,13 +12,13 @@ from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.fix import Reason
 from radioshadow.guard import kernels
 from radioshadow.guard.kernels import BELIEVED, LINKS, compiled, missing
-from radioshadow.guard.scoring import PLAUSIBLE
+from radioshadow.guard.scoring import JUNK, PLAUSIBLE, Scene
+from radioshadow.guard.shifts import SUSPICIOUS_SHIFT_DB
 from radioshadow.guard.verdict import Verdict
 
 REASONS: tuple[Reason, ...] = ("shifted", "erratic", "contradicts")
 BLAMELESS, SHIFTED, ERRATIC, CONTRADICTS = -1, 0, 1, 2
 
-SMALLEST_SHIFT_DB = 4.5
 WILD_DB = 7.0
 ONE_SIDED_DB = 3.0
 CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
@@ -43,15 +43,34 @@ def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:
     """Look for symptoms in the nodes that `price_share` of the usual price would throw out."""
     best, scorer = verdict.best, verdict.scorer
     _, thrown, lies, gains = kernels.peel(best.fit, scorer.lies, scorer.prices * price_share)
-    reasons, shift_db = _symptoms(verdict.residual, thrown, scorer.shifts)
-    # Where fingerprints fit, reporting those of another scene is a lie, however reciprocal.
-    spots = verdict.links.spot_count
-    if verdict.copied and spots and verdict.noise_db <= CALM_DB and len(best.scene.places) < 2:
-        surveyed = [max(scene.places, default=0) < spots for scene in verdict.copied]
-        stories = np.array([False] * (PLAUSIBLE + 1) + surveyed)[lies] & (thrown != BELIEVED)
-        if max(best.scene.places, default=0) < spots:
-            reasons[stories & (reasons == BLAMELESS)] = CONTRADICTS
+    reasons, shift_db = _symptoms(verdict.residual, thrown, scorer.shifts.own)
+    if verdict.copied and _surveyed(verdict, best.scene) and verdict.noise_db <= CALM_DB:
+        reasons[(reasons == BLAMELESS) & _storytellers(verdict, lies, gains)] = CONTRADICTS
     return Blame(reasons, shift_db, gains)
+
+
+def _surveyed(verdict: Verdict, scene: Scene) -> bool:
+    """Whether a scene is known link by link: nobody, or one person at a surveyed spot."""
+    return len(scene.places) < 2 and max(scene.places, default=0) < verdict.links.spot_count
+
+
+def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
+    """The nodes whose odd links are, all of them, those of another scene."""
+    best = verdict.best
+    # In an empty area, a body that has no fingerprint may be real and seen by few.
+    other = [
+        rival.scene.places != best.scene.places
+        and (bool(best.scene.places) or _surveyed(verdict, rival.scene))
+        for rival in verdict.copied
+    ]
+    odd = np.maximum(verdict.scorer.lies[JUNK] - best.fit, 0).reshape(len(gains), -1)
+    honest = gains == 0
+    oddness = odd @ honest + honest @ odd
+    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (gains > oddness)
+    # Chance alone makes a few links of some node resemble some scene.
+    telling = np.bincount(lies, oddness * copying) > verdict.scorer.prices.max()
+    storytellers: Mask = copying & telling[lies]
+    return storytellers
 
 
 @compiled
@@ -75,9 +94,10 @@ def _symptoms(residual: Floats, thrown: Ints, shifts: Floats) -> tuple[Ints, Flo
                     count += 1
                     steady += abs(own - shift) < 1.5 + 0.2 * abs(shift)
                     wild += abs(own) > WILD_DB
-                    if not missing(theirs) and abs(own - theirs) > ONE_SIDED_DB:
-                        one_sided += 1 if abs(own) > abs(theirs) else -1
-            if abs(shift) >= SMALLEST_SHIFT_DB and steady > 0.55 * count:
+                    if not missing(theirs):
+                        one_sided += abs(own - shift) > ONE_SIDED_DB + 2 * abs(theirs)
+                        one_sided -= abs(theirs) > ONE_SIDED_DB + 2 * abs(own)
+            if abs(shift) >= SUSPICIOUS_SHIFT_DB and steady > 0.55 * count:
                 reasons[node], shift_db[node] = SHIFTED, shift
                 break
             if side == 0 and count > 2 and wild > 0.5 * count:

@@ -15,7 +15,9 @@ BELIEVED, REPORTS, LINKS = 0, 1, 2  # how much of a node is thrown out
 
 
 def compiled(function: Kernel) -> Kernel:
-    return cast(Kernel, numba.njit(cache=True, fastmath=True, nogil=True)(function))
+    return cast(
+        Kernel, numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")(function)
+    )
 
 
 @compiled
@@ -96,33 +98,6 @@ def shortfall(fit: Floats, other: Floats, believed: Mask) -> float:
     for link in range(len(fit)):
         total += max(other[link] - fit[link], np.float32(0)) * believed[link]
     return float(total)
-
-
-@compiled
-def node_gains(change: Floats, weight: Floats, nodes: int) -> Floats:
-    """Fit `change[rx, tx] = gain[0, rx] + gain[1, tx]`, paying less and less heed to outliers."""
-    gain = np.zeros((2, nodes), np.float32)
-    for tolerance in (np.float32(30), np.float32(5), np.float32(2)):
-        for side in range(2):
-            pull = np.zeros((2, nodes), np.float32)
-            heed = np.full((2, nodes), 1e-3, np.float32)
-            for channel in range(len(change)):
-                for rx in range(nodes):
-                    row = change[channel, rx * nodes : (rx + 1) * nodes]
-                    row_weight = weight[channel, rx * nodes : (rx + 1) * nodes]
-                    row_pull, row_heed = np.float32(0), np.float32(0)
-                    for tx in range(nodes):
-                        error = row[tx] - gain[0, rx] - gain[1, tx]
-                        share = row_weight[tx] * tolerance / max(abs(error), tolerance)
-                        row_pull += share * error
-                        row_heed += share
-                        pull[1, tx] += share * error
-                        heed[1, tx] += share
-                    pull[0, rx] += row_pull
-                    heed[0, rx] += row_heed
-            for node in range(nodes):
-                gain[side, node] += pull[side, node] / heed[side, node]
-    return gain
 
 
 @compiled

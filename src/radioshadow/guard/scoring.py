@@ -11,14 +11,13 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.guard import kernels
+from radioshadow.guard.shifts import find_shifts, on_links
 from radioshadow.links.model import LinkModel
 
 JUNK_SPREAD_DB = 18.0
 OUTLIER_COST = 3.5  # the most that one reading can score below junk
 PLAUSIBLE_SPREAD_DB = 1.6  # a careful liar's readings look like those of some other place
 PLAUSIBLE_OUTLIER_COST = 1.2
-SMALLEST_SHIFT_DB = 2.5
-SMALLEST_COMMON_SHIFT_DB = 1.5
 JUNK, PLAUSIBLE = 0, 1  # the lies that any frame is tested for; copies of rival scenes follow
 
 # Noise on every link, as (dB, whether it grows in deep fades as the room's own changes do).
@@ -123,13 +122,13 @@ class FrameScorer:
         self._weight = self.present * np.float32(self.channel_weight)
         self._zeros = np.zeros(noises.shape, np.float32)
         self.change: Floats = np.where(self.present, change, np.float32(0))
-        self.shifts = self._separate_shifts()
+        self.shifts = find_shifts(self.change, self.present.astype(np.float32), len(links.nodes))
+        if self.shifts.shared is not None:
+            self.change -= self.shifts.shared * self.present
 
         junk = np.float32(-np.log(JUNK_SPREAD_DB)) - self.change**2 * (0.5 / JUNK_SPREAD_DB**2)
         self._floor = junk - OUTLIER_COST
-        unshifted = self.change - links.baselines[-1]
-        if self.shifts.any():
-            unshifted -= np.add.outer(self.shifts[0], self.shifts[1]).ravel()
+        unshifted = self.change - links.baselines[-1] - on_links(self.shifts.own)
         plausible = kernels.link_fits(
             unshifted,
             quiet,
@@ -139,22 +138,6 @@ class FrameScorer:
             PLAUSIBLE_SPREAD_DB**2 * links.restlessness[None],
         )
         self.lies: Floats = np.array([(junk * self._weight).sum(axis=0), plausible[0]])
-
-    def _separate_shifts(self) -> Floats:
-        """Take out a shift that the whole mesh shares; return `[as receiver or sender, node]`."""
-        nodes = len(self.links.nodes)
-        gains = kernels.node_gains(self.change, self.present.astype(np.float32), nodes)
-        both = np.sort(gains[0] + gains[1])
-        low, common, high = both[nodes // 5], both[nodes // 2], both[-1 - nodes // 5]
-        if low > SMALLEST_COMMON_SHIFT_DB or high < -SMALLEST_COMMON_SHIFT_DB:
-            self.change -= common * self.present
-            gains[0] -= common
-        # Only the sum of a receiver's and a sender's gain is measured: share it out evenly.
-        tilt = np.sort(gains[0] - gains[1])[nodes // 2] / 2
-        gains[0] -= tilt
-        gains[1] += tilt
-        shifts: Floats = gains * (np.abs(gains) > SMALLEST_SHIFT_DB)
-        return shifts
 
     def expect(self, scene: Scene) -> tuple[Floats, Floats]:
         """The residual from a scene's mean, and the scene's variance before noise."""

@@ -42,7 +42,7 @@ class Search:
         self.scorer, self.links = scorer, scorer.links
         self._tried: dict[Scene, Explanation] = {}
         self._scans: dict[tuple[Scene, int], Scan] = {}
-        self.copied: list[Scene] = []
+        self.copied: list[Explanation] = []
         """The scenes that nodes may be copying; their lies follow `PLAUSIBLE`, in this order."""
         self._everything: Mask = np.ones(scorer.change.shape[1], bool)
 
@@ -146,7 +146,7 @@ class Search:
                 leading.append(tried)
         rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
         self.scorer.lies = np.array([*self.scorer.lies, *(rival.fit for rival in rivals)])
-        self.copied = [rival.scene for rival in rivals]
+        self.copied = rivals
         self._tried.clear()
         for rival, baseline in product(rivals, range(len(self.links.baselines))):
             self.explain(Scene(rival.scene.places, rival.scene.space, baseline))

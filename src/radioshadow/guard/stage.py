@@ -14,7 +14,7 @@ from radioshadow.links.model import LinkModel
 
 NEVER = 1e9  # a price at which no node is thrown out
 GLARING = 3.0  # one frame accuses a node only if its lie gains this many times its price
-HINTED = 0.5  # over many frames, this share of the price is enough to look into a node
+HINTED = 0.35  # over many frames, this share of the price is enough to look into a node
 
 
 @dataclass(frozen=True)

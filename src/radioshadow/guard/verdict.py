@@ -6,16 +6,28 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.guard import certificate
-from radioshadow.guard.scoring import JUNK, NOISE_LADDER, FrameScorer, Scan, Scene, noise_variances
-from radioshadow.guard.search import Search
+from radioshadow.guard.scoring import (
+    JUNK,
+    NOISE_LADDER,
+    Explanation,
+    FrameScorer,
+    Scan,
+    Scene,
+    links_left,
+    noise_variances,
+)
+from radioshadow.guard.search import FAINTEST_SHADOW, Search
+from radioshadow.guard.shifts import on_links
 from radioshadow.links.model import LinkModel, flatten
 
 NEAR = 0.75  # metres; a place further than this from the answer is a rival
 WATCHED_LEAD = 6.0  # a healthy mesh watches a place if it would rule it out by this much
 RULED_OUT_LEAD = 1.0
+EMPTY_MARGIN = 3.0  # `empty` needs stronger evidence than `occupied`
 BLIND_SHARE = 0.05  # of the watched places may be in doubt while the area is called empty
 MOST_STORYTELLERS = 0.25  # of the nodes may tell of a person while the area is called empty
 OUTLIER_SIGMAS, SMALLEST_OUTLIER_DB = 4.5, 6.0
+SMALLEST_SHADOW_DB = 4.0
 
 
 class Judge:
@@ -67,13 +79,33 @@ class Verdict:
         return NOISE_LADDER[self.best.noise][0]
 
     @property
-    def copied(self) -> list[Scene]:
+    def copied(self) -> list[Explanation]:
         return self._search.copied
 
     @cached_property
     def shadow(self) -> float:
         """How plainly the best scene's people weaken the links that they stand in."""
         return max(self.scorer.shadow(self.best, place) for place in self.best.scene.places)
+
+    @property
+    def flimsy(self) -> bool:
+        """Whether the best scene's people cast no shadow, or may be one more liar's work."""
+        unsurveyed = min(self.best.scene.places) >= self.links.spot_count > 0
+        contested = unsurveyed and self.outcome.empty.liars > 0
+        narrow = self.presence < self.scorer.prices.max()
+        return bool(contested and narrow) or self.shadow < FAINTEST_SHADOW
+
+    @property
+    def shaded(self) -> bool:
+        """Whether some link has dropped both ways, as under a body that other nodes are hiding."""
+        empty, scorer = self.outcome.empty, self.scorer
+        nodes = len(empty.thrown)
+        residual, variance = scorer.expect(empty.scene)
+        residual -= on_links(scorer.shifts.own)
+        deep = residual < -np.maximum(SMALLEST_SHADOW_DB, OUTLIER_SIGMAS * np.sqrt(variance))
+        deep &= scorer.present & links_left(empty.thrown * (empty.lies == JUNK))
+        dropped = (2 * deep.sum(axis=0) > len(deep)).reshape(nodes, nodes)
+        return bool((dropped & dropped.T).any())
 
     @cached_property
     def unwatched(self) -> float:
@@ -108,7 +140,8 @@ class Verdict:
         empty = self.outcome.empty
         storytellers = np.count_nonzero(empty.thrown * (empty.lies != JUNK))
         few = storytellers <= MOST_STORYTELLERS * len(empty.thrown)
-        return self.presence <= 0 and few and self.covered
+        watched = self._judge.watched[self.outcome.occupied.scene.places[0]]
+        return self.presence <= -EMPTY_MARGIN * watched and few and self.covered
 
     def tolerates(self, position: Floats | None) -> int:
         """The certificate of "one person at `position`", or of "empty" for None."""

@@ -9,6 +9,7 @@ from radioshadow.arrays import Floats, Ints
 # The detour by way of the body, in metres, is sorted into these bands; the last is "far away".
 BAND_EDGES = np.array([0.012, 0.03, 0.06, 0.12, 0.25, 0.5, 1.0, 1.8, 3.2])
 BAND_DETOURS = np.array([0.005, 0.02, 0.043, 0.085, 0.18, 0.36, 0.72, 1.35, 2.4, 5.0])
+ECHOING_DB = 3.0
 CROSSING_BAND = 2  # a link in this band or a nearer one passes through the body
 NEGLIGIBLE_VARIANCE = 0.5  # dB²; a band with less counts as far away
 
@@ -28,6 +29,14 @@ class Surroundings:
 OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=1.4, scatter_reach=0.2)
 CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
 SURROUNDINGS = (OPEN, CLUTTERED)
+
+
+def possible_spaces(background: Floats) -> tuple[Surroundings, ...]:
+    """Only echoes make a link differ between channels, so a wide difference means clutter."""
+    heard = background[:, np.isfinite(background).all(axis=0)]
+    if len(heard) > 1 and heard.size and heard.std(axis=0, ddof=1).mean() > ECHOING_DB:
+        return (CLUTTERED,)
+    return SURROUNDINGS
 
 
 def link_lengths(nodes: Floats) -> Floats:

@@ -39,7 +39,7 @@ def no_fingerprints(nodes: Floats, background: Background) -> Fingerprints:
     nothing = np.zeros((0, *background.mean.shape), np.float32)
     baselines = np.zeros((1, *background.mean.shape), np.float32)
     restlessness = body.sensitivity(body.fade_levels(nodes, background.mean))
-    spaces = np.arange(len(body.SURROUNDINGS))
+    spaces = np.array([body.SURROUNDINGS.index(s) for s in body.possible_spaces(background.mean)])
     return Fingerprints(np.zeros((0, 2)), nothing, nothing, baselines, restlessness, spaces)
 
 
