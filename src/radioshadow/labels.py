@@ -61,7 +61,8 @@ class Labels:
             raise InputError(f"the labels seem to be in milliseconds, not seconds: {ranges}")
         if len(unused) == len(self.spans):
             raise InputError(f"the labels match no frame: {ranges}")
-        if unused:
+        period = np.median(np.diff(np.sort(times))) if len(times) > 1 else 0
+        if unused := [span for span in unused if span.end - span.start >= period]:
             log.warning(
                 f"{len(unused)} of {len(self.spans)} labelled spans match no frame; "
                 f"the first runs from {unused[0].start:.13g} to {unused[0].end:.13g} s"

@@ -103,8 +103,10 @@ def test_metres_for_feet_get_a_warning(caplog):
 class TestAgainstTheFrames:
     times = np.arange(0, 45, 0.5)
 
-    @pytest.mark.parametrize("labels", [TRUTH, Labels((Span(-5, 1e9),))])
-    def test_labels_may_overhang(self, labels, caplog):
+    @pytest.mark.parametrize(
+        "labels", [TRUTH, Labels((Span(-5, 1e9),)), Labels((Span(0, 9), Span(9.1, 9.2)))]
+    )
+    def test_labels_may_overhang_or_fall_between_frames(self, labels, caplog):
         labels.check_against(self.times)
         assert not caplog.records
 

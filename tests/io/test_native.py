@@ -130,6 +130,11 @@ def test_milliseconds_of_a_very_quick_mesh_get_a_warning(caplog):
     assert "is time in milliseconds?" in caplog.text
 
 
+def test_times_rounded_by_a_spreadsheet_get_a_warning(caplog):
+    assert len(read(with_times(lambda time: "1.7E+09"), SITE)) == 1
+    assert "has it been rounded?" in caplog.text
+
+
 def test_unknown_ids_can_be_counted_instead(either_splitter):
     strangers = Counter()
     text = CLEAN + "3601,1,shed,-60\n3601, shed,2,-60\n3601,2,router,-60\n"
@@ -215,7 +220,7 @@ def test_the_compiled_splitter_agrees_with_the_csv_module_or_declines(rows):
 
 def test_the_compiled_splitter_takes_ordinary_rows_however_varied():
     times = [f"{1.7e9 + row / 1000}" for row in range(20_000)]
-    block = source.Block(2, "".join(f'{time},"a,b",2,-60\n\n' for time in times))
+    block = source.Block(2, "".join(f'{time},"a,b",2,-60,\n\n' for time in times))
     found = cells.split_quickly(block, LAYOUT.as_header(HEADER), ["time", "rx"])
     assert found.distinct == {"time": times, "rx": ["a,b"]}
     assert found.lines[-1] == 40_000

@@ -173,7 +173,8 @@ def test_damage_gives_sound_frames_or_a_one_line_error(case, damages, through_a_
     except InputError as error:
         assert str(error).isprintable() and len(str(error)) < 400
         return
-    assert np.isfinite(found.times).all() and np.isnan(found.rss.diagonal(0, 2, 3)).all()
+    assert np.abs(found.times).max() <= limits.MAX_TIME
+    assert np.isnan(found.rss.diagonal(0, 2, 3)).all()
     assert not (found.rss > 0).any() and not (found.rss < limits.MIN_RSS).any()
 
 

@@ -72,7 +72,7 @@ def examine(
         )
         for n, (name, row) in enumerate(zip(site.ids, strength, strict=True))
     )
-    silences = list(_silences(recording, reports.any(1), heard.any(1), site))
+    silences = list(_silences(recording, np.any(reports, axis=1), np.any(heard, axis=1), site))
     misplaced = list(_placement(strength, site))
     problems = [*_strangers(strangers or {}), *silences, *_stuck(recording, site)]
     problems += [remark for remark in misplaced if remark.nodes]

@@ -6,6 +6,7 @@ A recording repeats a few spellings millions of times, so each is interpreted on
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -56,13 +57,17 @@ def split(block: Block, header: Header, columns: Sequence[str]) -> Cells:
 
 
 def split_anything(block: Block, header: Header, columns: Sequence[str]) -> Cells:
-    rows = list(header.rows(block.text, block.first_line, header.columns))
+    lines, rows = [], []
+    wanted = itemgetter(*(header.columns[name] for name in columns), 0)  # a tuple even for one
+    for line, row in header.rows(block.text, block.first_line, header.columns):
+        lines.append(line)
+        rows.append(wanted(row))
     distinct, codes = {}, dict[str, Ints]()
-    for name in columns:
-        place, seen = header.columns[name], dict[str, int]()
-        codes[name] = np.array([seen.setdefault(row[place], len(seen)) for _, row in rows], int)
+    for place, name in enumerate(columns):
+        seen: dict[str, int] = {}
+        codes[name] = np.array([seen.setdefault(row[place], len(seen)) for row in rows], int)
         distinct[name] = list(seen)
-    return Cells(header, np.array([line for line, _ in rows], int), distinct, codes)
+    return Cells(header, np.array(lines, int), distinct, codes)
 
 
 def split_quickly(block: Block, header: Header, columns: Sequence[str]) -> Cells | None:
@@ -72,11 +77,12 @@ def split_quickly(block: Block, header: Header, columns: Sequence[str]) -> Cells
     if header.delimiter == " " or "#" in block.text:
         return None
     data = np.frombuffer(block.text.encode(), np.uint8)
+    least = 1 + max(header.columns.values())
     slots = np.full(len(header.cells), -1)
     slots[[header.columns[name] for name in columns]] = range(len(columns))
     codes = np.empty((len(columns), np.count_nonzero(data == ord("\n"))), np.intp)
     spellings = np.empty((len(columns), len(data)), np.uint8)
-    if not (found := split_regular(data, ord(header.delimiter), slots, codes, spellings)):
+    if not (found := split_regular(data, ord(header.delimiter), least, slots, codes, spellings)):
         return None
     lines, used = found
     distinct = {}

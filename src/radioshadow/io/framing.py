@@ -40,6 +40,8 @@ def frame_readings(
             if (cadence := finder.find(pending, complete=until == math.inf)) is None:
                 continue
             _check_period(cadence, site, source)
+            if cadence.period is None and len(pending) > 10 * len(np.unique(pending.links)):
+                source.warn("period", "the time hardly ever changes; has it been rounded?")
             cutter = _cutter(cadence, site.frame_period)
         edges = cutter.cut(pending.times, until)
         yield from _batches(pending, edges, tuple(channels), len(site.nodes))

@@ -39,6 +39,8 @@ def read(source: Source, site: Site) -> Iterator[Recording]:
         if (wrong := (readings < limits.MIN_RSS).any(1)).any():
             raise source.error(f"a reading is below {limits.MIN_RSS:g} dBm", lines[wrong.argmax()])
         times = rows[:, -1] / 1000
+        if (wrong := np.abs(times) > limits.MAX_TIME).any():
+            raise source.error("the time is too large to be milliseconds", lines[wrong.argmax()])
         if len(times) > 3 and np.median(np.abs(np.diff(times))) < limits.MIN_PERIOD:
             raise source.error("the last column barely advances; it must be in milliseconds")
         rss = np.full((len(rows), channels, nodes, nodes), np.nan, np.float32)

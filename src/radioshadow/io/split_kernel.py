@@ -15,9 +15,14 @@ MIX = np.uint64(0x9E3779B97F4A7C15)
 
 @numba.njit(cache=True, nogil=True)
 def split_regular(
-    data: NDArray[np.uint8], delimiter: int, slots: Ints, codes: Ints, distinct: NDArray[np.uint8]
+    data: NDArray[np.uint8],
+    delimiter: int,
+    least: int,
+    slots: Ints,
+    codes: Ints,
+    distinct: NDArray[np.uint8],
 ) -> tuple[Ints, Ints] | None:
-    """Split whole lines, each blank or of `len(slots)` cells; None if they are anything else.
+    """Split whole lines, each blank or of `least` to `len(slots)` cells; None if one is neither.
 
     Column `c` is wanted if `slots[c]` is not negative. Its distinct cells, told apart by a 64-bit
     hash, go to `distinct[slot]` a line each, and each row's index among them to `codes[slot]`.
@@ -40,9 +45,10 @@ def split_regular(
         if byte == NEWLINE and column == 0 and at == start:
             line, start = line + 1, at + 1
             continue
-        if quoted or (byte == NEWLINE) != (column == len(slots) - 1):
+        beyond = column >= len(slots)
+        if quoted or (byte == NEWLINE and column + 1 < least) or (beyond and at > start):
             return None
-        slot = slots[column]
+        slot = -1 if beyond else slots[column]
         if slot >= 0:
             place = key >> (np.uint64(64) - bits)
             while table[place] and hashes[table[place]] != key:

@@ -4,7 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from radioshadow import limits
 from radioshadow.errors import InputError
 
 DELIMITERS = ",;\t| "
+LONGEST_HEADER = 4000
 BLANKS = {"", "nan", "na", "n/a", "null", "none"}
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 """Not a spreadsheet's #N/A or #REF!, which mark a broken row."""
@@ -43,7 +45,7 @@ class Header:
     def rows(
         self, text: str, first_line: int, needed: Iterable[str]
     ) -> Iterator[tuple[int, list[str]]]:
-        """Each row of data with its line number, as wide as the header.
+        """Each row of data with its line number, at least as wide as the header.
 
         Blank rows, comments and repeats of the header are passed over.
         """
@@ -60,10 +62,10 @@ class Header:
                 joined = "".join(cells).strip()
                 if not joined or COMMENT.match(joined) or tuple(cells) == self.cells:
                     continue
-                if len(cells) < least or "".join(cells[width:]).strip():
+                if len(cells) != width and (len(cells) < least or "".join(cells[width:]).strip()):
                     shown = quoted(self.delimiter.join(cells))
                     raise self.error(f"{shown} does not have the header's {width} columns", line)
-                yield line, (cells + [""] * width)[:width]
+                yield line, cells + [""] * (width - len(cells))
         except csv.Error as error:
             raise self.error(error, end + 1) from None
 
@@ -91,18 +93,16 @@ class Header:
     def time(self, text: str, column: str) -> float:
         """Seconds, from a number, an ISO 8601 date and time, or a time of day; NaN for a blank."""
         text = text.strip()
-        try:
-            if ":" not in text and not re.match(r"\d{8}T|\d+[-/]\d|\d+\.\d+\.\d+$", text):
-                return self.number(text, column)
-            if clock := re.fullmatch(r"(\d\d?):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", text):
-                return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-            return datetime.fromisoformat(text.upper().replace(" UTC", "Z")).timestamp()
-        except (ValueError, OverflowError, OSError) as error:
-            if "ambiguous" in str(error):
-                raise
-            raise ValueError(
-                f"{column} {quoted(text)} is neither seconds nor ISO 8601 (2024-05-31T14:30:00Z)"
-            ) from None
+        if text[4:5] == "-" or re.match(r"\d{8}T", text):
+            with suppress(ValueError, OverflowError, OSError):
+                return datetime.fromisoformat(text.upper().replace(" UTC", "Z")).timestamp()
+        if clock := re.fullmatch(r"(\d\d?):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", text):
+            return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+        if text.lower() in BLANKS or re.fullmatch(r"['+−–-]?[\d.,]+([eE][+-]?\d+)?", text):
+            return self.number(text, column)
+        raise ValueError(
+            f"{column} {quoted(text)} is neither seconds nor ISO 8601 (2024-05-31T14:30:00Z)"
+        )
 
 
 def quoted(text: str) -> str:
@@ -144,7 +144,7 @@ class Layout:
 
     def as_header(self, line: str, number: int = 0, file: str = "") -> Header:
         """Read a line as a header, with the delimiter that reveals the most columns."""
-        line = line[:10_000].replace("\0", "")
+        line = line[:LONGEST_HEADER].replace("\0", "")
         readings = (self._split(line, delimiter, number, file) for delimiter in DELIMITERS)
         return max(readings, key=lambda header: len(header.columns))
 
@@ -152,12 +152,10 @@ class Layout:
         cells = tuple(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
         titles = [_title(cell) for cell in cells]
         names = [name for name, _ in titles]
+        meanings = [self.aliases.get(name) for name in names]
         columns = {}
         for column in self.required + self.optional:
-            found = [index for index, name in enumerate(names) if name == _title(column)[0]] or [
-                index for index, name in enumerate(names) if self.aliases.get(name) == column
-            ]
-            if found:
+            if found := _indices(names, _title(column)[0]) or _indices(meanings, column):
                 columns[column] = found
         if delimiter == " " and (line.startswith("#") or 2 * len(columns) <= len(cells) + 1):
             columns = {}  # a sentence that mentions the columns
@@ -169,6 +167,10 @@ class Layout:
                 if len(found) > 1:
                     raise header.error(f"{len(found)} columns could be {name}; keep one")
         return header
+
+
+def _indices(names: Sequence[str | None], wanted: str) -> list[int]:
+    return [index for index, name in enumerate(names) if name == wanted]
 
 
 def _title(cell: str) -> tuple[str, str]:

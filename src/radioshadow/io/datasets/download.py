@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def checksums(name: str) -> dict[str, str]:
     return {Path(path).name: digest for path, digest in rows if path.startswith(f"{name}/")}
 
 
-def fetch(name: str, progress: Progress = silent, origins: Mapping[str, str] = ORIGINS) -> Path:
+def fetch(name: str, progress: Progress = silent) -> Path:
     """The folder whose subfolder `name` holds that set's original files.
 
     That is RADIOSHADOW_DATA if set, which is only read; otherwise the user's cache, where
@@ -40,7 +39,7 @@ def fetch(name: str, progress: Progress = silent, origins: Mapping[str, str] = O
     pooch.get_logger().setLevel(logging.WARNING)
     for done, (file, digest) in enumerate(sums.items()):
         progress(f"Fetching {name}", done, len(sums))
-        path, url = folder / name / file, f"{origins[name]}/{file}"
+        path, url = folder / name / file, f"{ORIGINS[name]}/{file}"
         if local:
             if not path.is_file():
                 raise InputError(f"{path} is missing from RADIOSHADOW_DATA; unset that to download")
