@@ -23,8 +23,8 @@ from radioshadow.model import Model
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import held_links, whole_dbm
 
-STEPS = 16
-CHOOSING_STEPS = 10
+STEPS = 24
+CHOOSING_STEPS = 14
 """After these the nodes stay as they are, and only their values are refined."""
 FRAMES_AT_ONCE = 64
 STEALTHY_DB = 3.0
@@ -105,30 +105,41 @@ def _descend(
     offset = rng.uniform(-1, 1, change.shape)
     taken = np.zeros((len(change), change.shape[-1]), bool)
     worth = np.zeros(change[:, 0].shape)
+    best_offset, best_taken, best_odds = offset.copy(), taken.copy(), np.full(len(change), -np.inf)
     for step in range(STEPS):
         sent = np.where(_links_of(taken), centre + offset, change).astype(np.float32)
-        slope = np.asarray(_slope(type(network), network.layout, network.weights, sent, right))
-        stride = reach * (1 - step / STEPS) / 2
-        offset = np.clip(offset + stride * np.sign(slope), -reach, reach)
+        slope, odds = map(
+            np.asarray, _slope(type(network), network.layout, network.weights, sent, right)
+        )
+        # A slope promises more than a long step delivers, so only measured odds are kept.
+        better = (odds > best_odds) & (step > 0)
+        best_offset[better], best_taken[better] = offset[better], taken[better]
+        best_odds[better] = odds[better]
+
+        offset = np.clip(offset + reach * (1 - step / STEPS) * np.sign(slope), -reach, reach)
         if step < CHOOSING_STEPS:
             gain = np.nansum(slope * (centre + offset - change), axis=1)
             worth = MEMORY * worth + gain + gain.mT
             taken, _ = most_valuable_nodes(worth, k)
-    return centre + offset, taken
+        elif step == CHOOSING_STEPS:
+            offset, taken = best_offset.copy(), best_taken.copy()
+    return centre + best_offset, best_taken
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _slope(
     kind: type[Network], layout: Layout, weights: Weights, change: Array, right: Array
-) -> Array:
-    """How each reading moves the log-odds of a wrong answer against a right one."""
+) -> tuple[Array, Array]:
+    """How each reading moves the log-odds of a wrong answer against a right one, and those odds."""
 
-    def odds(change: Array) -> Array:
+    def total(change: Array) -> tuple[Array, Array]:
         scores = kind.scores(layout, weights, change)
-        wrong = jax.nn.logsumexp(jnp.where(right, -1e9, scores), axis=1)
-        return (wrong - jax.nn.logsumexp(jnp.where(right, scores, -1e9), axis=1)).sum()
+        wrong = jax.nn.logsumexp(jnp.where(right, -1e4, scores), axis=1)
+        odds = wrong - jax.nn.logsumexp(jnp.where(right, scores, -1e4), axis=1)
+        return odds.sum(), odds
 
-    return jnp.asarray(jax.grad(odds)(change))
+    slope, odds = jax.grad(total, has_aux=True)(change)
+    return slope, odds
 
 
 def _links_of(taken: Mask) -> Mask:

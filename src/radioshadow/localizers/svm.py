@@ -30,14 +30,14 @@ class Svm:
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:
         def scorer(part: Survey, penalty: float) -> Callable[[Floats], Floats]:
-            return cls._separate(baselines.examples(part), penalty).log_probabilities
+            return cls.separating(baselines.examples(part), penalty).log_probabilities
 
         survey = baselines.thinned(survey)
         penalty, sharpness = baselines.tune(scorer, PENALTIES, survey, settings.seed, progress)
-        return replace(cls._separate(baselines.examples(survey), penalty), sharpness=sharpness)
+        return replace(cls.separating(baselines.examples(survey), penalty), sharpness=sharpness)
 
     @classmethod
-    def _separate(cls, examples: Floats, penalty: float) -> Self:
+    def separating(cls, examples: Floats, penalty: float) -> Self:
         from sklearn.svm import SVC
 
         classes, each, readings = examples.shape
@@ -58,10 +58,10 @@ class Svm:
         return cls(examples, np.stack(duals), biases - biases.T)
 
     def log_probabilities(self, change: Floats) -> Floats:
-        scores = baselines.in_parts(self._worst_margins, change)
+        scores = baselines.in_parts(self.worst_margins, change)
         return np.asarray(log_softmax(self.sharpness * scores, axis=1))
 
-    def _worst_margins(self, flat: Floats) -> Floats:
+    def worst_margins(self, flat: Floats) -> Floats:
         """Each class's margin in its hardest contest, `[frame, class]`."""
         classes, each, readings = self.examples.shape
         heard = ~np.isnan(flat)
