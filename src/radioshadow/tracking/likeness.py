@@ -4,14 +4,15 @@ Among hundreds of places, one always fits part of any disturbance. A person eith
 shadow, or accounts for most of what changed, or keeps moving, or walked to where they are.
 """
 
+import math
 from enum import Enum, auto
 
 import numpy as np
 
-from radioshadow.arrays import Floats
 from radioshadow.guard.scoring import FrameScorer
 from radioshadow.guard.verdict import Verdict
 from radioshadow.links import body
+from radioshadow.tracking.estimate import Estimate
 
 SHADOW_WORTH = 0.055  # likeness is the share of the disturbance explained, plus this much shadow
 LIKE_A_PERSON, UNLIKE_A_PERSON = 0.85, 0.6
@@ -19,6 +20,7 @@ STILL_THE_SAME_PERSON = 0.45  # the likeness that is enough for someone already 
 STRIDE = 1.0  # metres from their last position
 LIVELY = 2.0  # times the usual variance between frames
 SHADOWLESS, FAINT_SHADOW = -1.0, 2.0
+STRONG_SCATTER = 35.0
 DISTURBED_VARIANCE = 25.0  # dB²
 FRAMES_TO_DISMISS = FRAMES_TO_KNOW_THE_ROOM = 3
 
@@ -38,8 +40,8 @@ class Sifter:
         self._last: FrameScorer | None = None
         self._settled_frames = self._lively_frames = self._unlike_frames = 0
 
-    def sift(self, verdict: Verdict, followed: list[Floats]) -> Sighting:
-        """What the verdict's best scene is, given the positions of those already `followed`."""
+    def sift(self, verdict: Verdict, followed: list[Estimate]) -> Sighting:
+        """What the verdict's best scene is, given those already `followed`."""
         last, self._last = self._last, verdict.scorer
         self._settled_frames += verdict.presence <= 0 or bool(followed)
         if verdict.presence <= 0 or SHADOW_WORTH * verdict.shadow >= LIKE_A_PERSON:
@@ -55,7 +57,7 @@ class Sifter:
         self._unlike_frames = min(self._unlike_frames + 1, FRAMES_TO_DISMISS)
         return sighting if self._unlike_frames == FRAMES_TO_DISMISS else Sighting.DOUBTFUL
 
-    def _sift_faint(self, verdict: Verdict, followed: list[Floats]) -> Sighting:
+    def _sift_faint(self, verdict: Verdict, followed: list[Estimate]) -> Sighting:
         scene, shadow = verdict.best.scene, verdict.shadow
         likeness = _explained(verdict) + SHADOW_WORTH * shadow
         # Among walls a body may scatter into links without standing in any.
@@ -66,10 +68,10 @@ class Sifter:
             return Sighting.MOVEMENT if likeness >= UNLIKE_A_PERSON else Sighting.PERSON
 
         place = verdict.links.places[scene.places[0]]
-        known = any(np.hypot(*(position - place)) < STRIDE for position in followed)
+        known = any(math.dist((person.x, person.y), place) < STRIDE for person in followed)
         if likeness >= (STILL_THE_SAME_PERSON if known else LIKE_A_PERSON):
             return Sighting.PERSON
-        if shadow > FAINT_SHADOW:
+        if shadow > FAINT_SHADOW or (scatters and verdict.presence > STRONG_SCATTER):
             # At the start, what the shadow leaves unexplained may only be a stale calibration.
             starting = self._settled_frames < FRAMES_TO_KNOW_THE_ROOM
             return Sighting.PERSON if starting else Sighting.DOUBTFUL

@@ -1,6 +1,6 @@
 """Following people from frame to frame: a Bayes filter on the floor, and presence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
 
@@ -9,35 +9,14 @@ import numpy as np
 from radioshadow.arrays import Floats
 from radioshadow.fix import State
 from radioshadow.links.model import LinkModel
+from radioshadow.tracking.estimate import Answer, Estimate, estimate
 
-NEIGHBOURHOOD = 0.75  # metres around the likeliest place that count towards the position
-SMALLEST_RADIUS = 0.3
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
 JUMP = 1e-4  # the chance of being anywhere at all, so that a lost person is found again
 
 SURE_PRESENCE = 12.0
 COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
 CONFIRM_FRAMES = 3
-
-
-@dataclass(frozen=True)
-class Estimate:
-    position: Floats
-    radius: float
-    confidence: float
-    belief: Floats
-    """The probability of each place."""
-
-
-def estimate(links: LinkModel, log_likelihood: Floats, prior: Floats | float = 1.0) -> Estimate:
-    belief = np.exp(log_likelihood - log_likelihood.max()) * prior
-    belief /= belief.sum()
-    distances = links.distances_from(links.places[belief.argmax()])
-    near = belief * (distances <= NEIGHBOURHOOD)
-    confidence = float(near.sum())
-    position = near @ links.places / confidence
-    radius = float(np.sqrt(3 * belief @ distances**2 + SMALLEST_RADIUS**2))
-    return Estimate(position, radius, confidence, belief)
 
 
 @dataclass
@@ -60,7 +39,7 @@ class Tracker:
 
     def update(
         self, presence: float, clear: bool, blind: bool, maps: tuple[Floats, ...], seconds: float
-    ) -> tuple[State, list[Estimate]]:
+    ) -> Answer:
         self._update_state(presence, clear, blind, seconds)
         if self._state != "occupied":
             self._tracks = []
@@ -115,7 +94,7 @@ class Tracker:
     def _coasted(self, last: Estimate, seconds: float) -> Estimate:
         prior = self._predict(last.belief, seconds)
         radius = last.radius + PACES[0][1] * min(seconds, self._coast)
-        return Estimate(last.position, radius, last.confidence, prior / prior.sum())
+        return replace(last, radius=radius, belief=prior / prior.sum())
 
     def _predict(self, belief: Floats, seconds: float) -> Floats:
         grid, cells = self._links.grid, self._links.place_cells
