@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.compiled import compiled, missing
 from radioshadow.fix import Reason
-from radioshadow.guard import kernels
-from radioshadow.guard.kernels import BELIEVED, LINKS, compiled, missing
-from radioshadow.guard.scoring import JUNK, PLAUSIBLE, Scene
+from radioshadow.guard.peeling import BELIEVED, JUNK, LINKS, PLAUSIBLE, peel
+from radioshadow.guard.scoring import Scene
 from radioshadow.guard.shifts import SUSPICIOUS_SHIFT_DB
 from radioshadow.guard.verdict import Verdict
 
@@ -21,6 +21,7 @@ BLAMELESS, SHIFTED, ERRATIC, CONTRADICTS = -1, 0, 1, 2
 
 WILD_DB = 7.0
 ONE_SIDED_DB = 3.0
+FALSIFIED_SHARE = 0.03
 CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
 
 
@@ -31,8 +32,8 @@ class Blame:
     reasons: Ints
     """An index into `REASONS`, or `BLAMELESS`."""
     shift_db: Floats
-    gains: Floats
-    """How much better the node's links fit a lie than the scene; 0 for one beyond doubt."""
+    gravity: Floats
+    """How much better the node's links fit a lie than the scene, in multiples of its price."""
 
     @property
     def blamed(self) -> Mask:
@@ -42,11 +43,14 @@ class Blame:
 def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:
     """Look for symptoms in the nodes that `price_share` of the usual price would throw out."""
     best, scorer = verdict.best, verdict.scorer
-    _, thrown, lies, gains = kernels.peel(best.fit, scorer.lies, scorer.prices * price_share)
-    reasons, shift_db = _symptoms(verdict.residual, thrown, scorer.shifts.own)
-    if verdict.copied and _surveyed(verdict, best.scene) and verdict.noise_db <= CALM_DB:
-        reasons[(reasons == BLAMELESS) & _storytellers(verdict, lies, gains)] = CONTRADICTS
-    return Blame(reasons, shift_db, gains)
+    _, thrown, lies, gains = peel(best.fit, *scorer.lies, scorer.prices * price_share)
+    exact = _surveyed(verdict, best.scene) and verdict.noise_db <= CALM_DB
+    reasons, shift_db = _symptoms(
+        verdict.residual, verdict.falsified, thrown, scorer.shifts.own, exact
+    )
+    if exact and verdict.copied:
+        reasons[_storytellers(verdict, lies, gains) & (reasons == BLAMELESS)] = CONTRADICTS
+    return Blame(reasons, shift_db, gains / scorer.prices[0])
 
 
 def _surveyed(verdict: Verdict, scene: Scene) -> bool:
@@ -63,7 +67,7 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
         and (bool(best.scene.places) or _surveyed(verdict, rival.scene))
         for rival in verdict.copied
     ]
-    odd = np.maximum(verdict.scorer.lies[JUNK] - best.fit, 0).reshape(len(gains), -1)
+    odd = np.maximum(verdict.scorer.lies.fits[JUNK] - best.fit, 0).reshape(len(gains), -1)
     honest = gains == 0
     oddness = odd @ honest + honest @ odd
     copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (gains > oddness)
@@ -74,11 +78,20 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
 
 
 @compiled
-def _symptoms(residual: Floats, thrown: Ints, shifts: Floats) -> tuple[Ints, Floats]:
-    """Judge each node that was thrown out on its links with peers that were not."""
+def _symptoms(
+    residual: Floats, falsified: Mask, thrown: Ints, shifts: Floats, exact: bool
+) -> tuple[Ints, Floats]:
+    """Judge each node on its links with peers that were not thrown out."""
     channels, nodes, _ = residual.shape
     reasons, shift_db = np.full(nodes, BLAMELESS, np.int8), np.zeros(nodes, np.float32)
     for node in range(nodes):
+        if exact:
+            false_reports = 0
+            for channel in range(channels):
+                for peer in range(nodes):
+                    false_reports += falsified[channel, node, peer] & (thrown[peer] != LINKS)
+            if false_reports > FALSIFIED_SHARE * channels * nodes:
+                reasons[node] = CONTRADICTS
         if thrown[node] == BELIEVED:
             continue
         for side in range(2):  # as a receiver, then as a sender
@@ -102,6 +115,6 @@ def _symptoms(residual: Floats, thrown: Ints, shifts: Floats) -> tuple[Ints, Flo
                 break
             if side == 0 and count > 2 and wild > 0.5 * count:
                 reasons[node] = ERRATIC
-            elif side == 0 and one_sided >= max(2, 0.07 * count):
+            elif side == 0 and one_sided >= max(2, 0.07 * count) * (1 if exact else 1.5):
                 reasons[node] = CONTRADICTS
     return reasons, shift_db

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
-from radioshadow.guard.kernels import compiled, missing
+from radioshadow.compiled import compiled, missing
 
 DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
 STUCK_FRAMES, STUCK_CHANGES = 6, 30
@@ -22,13 +22,15 @@ class Liveness:
         self._last = np.full(shape, np.nan, np.float32)
         self._tallies = np.zeros((4, shape[-1]))
 
-    def update(self, rss: Floats, seconds: float) -> tuple[Mask, Mask]:
-        """Which nodes are dead, and which stuck, after this frame."""
-        return _update(rss, self._last, self._tallies, seconds)
+    def update(self, rss: Floats, suspect: Mask, seconds: float) -> tuple[Mask, Mask]:
+        """Which nodes are dead, and which stuck. A `suspect` cannot vouch that a peer is alive."""
+        return _update(rss, suspect, self._last, self._tallies, seconds)
 
 
 @compiled
-def _update(rss: Floats, last: Floats, tallies: Floats, seconds: float) -> tuple[Mask, Mask]:
+def _update(
+    rss: Floats, suspect: Mask, last: Floats, tallies: Floats, seconds: float
+) -> tuple[Mask, Mask]:
     channels, nodes, _ = rss.shape
     dead, stuck = np.zeros(nodes, np.bool_), np.zeros(nodes, np.bool_)
     for node in range(nodes):
@@ -36,7 +38,7 @@ def _update(rss: Floats, last: Floats, tallies: Floats, seconds: float) -> tuple
         for channel in range(channels):
             for peer in range(nodes):
                 own, theirs = rss[channel, node, peer], rss[channel, peer, node]
-                readings += not (missing(own) and missing(theirs))
+                readings += not (missing(own) and (missing(theirs) or suspect[peer]))
                 if not missing(own) and not missing(last[channel, node, peer]):
                     compared += 1
                     moved += own != last[channel, node, peer]

@@ -4,13 +4,13 @@ Scores are log-likelihoods, summed over links. A link's term has a floor, so no 
 veto a scene, and a node whose links fit a lie better than the scene is thrown out at a price.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.guard import kernels
+from radioshadow.guard import kernels, peeling
 from radioshadow.guard.shifts import find_shifts, on_links
 from radioshadow.links.model import LinkModel
 
@@ -18,7 +18,6 @@ JUNK_SPREAD_DB = 18.0
 OUTLIER_COST = 3.5  # the most that one reading can score below junk
 PLAUSIBLE_SPREAD_DB = 1.6  # a careful liar's readings look like those of some other place
 PLAUSIBLE_OUTLIER_COST = 1.2
-JUNK, PLAUSIBLE = 0, 1  # the lies that any frame is tested for; copies of rival scenes follow
 
 # Noise on every link, as (dB, whether it grows in deep fades as the room's own changes do).
 NOISE_LADDER = (
@@ -27,8 +26,7 @@ NOISE_LADDER = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     """People at `places` (none: the area is empty), in a kind of space, over a baseline."""
 
     places: tuple[int, ...]
@@ -39,11 +37,10 @@ class Scene:
         return Scene(places, self.space, self.baseline)
 
     def without(self, place: int) -> "Scene":
-        return self.with_people(*(other for other in self.places if other != place))
+        return self.with_people(*[other for other in self.places if other != place])
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(NamedTuple):
     """A scene, with the noise level and the lying nodes that make it fit a frame best."""
 
     scene: Scene
@@ -52,56 +49,47 @@ class Explanation:
     fit: Floats
     """Each link's term, believed or not."""
     thrown: Ints
-    """For each node, `kernels.BELIEVED`, `REPORTS` or `LINKS`."""
+    """For each node, `peeling.BELIEVED`, `REPORTS` or `LINKS`."""
     lies: Ints
     gains: Floats
     """How much better each node that was thrown out fits its lie than the scene."""
+    liars: int
 
-    @cached_property
+    @property
     def believed(self) -> Mask:
-        return links_left(self.thrown)
+        return peeling.links_left(self.thrown)
+
+    @property
+    def not_junk(self) -> Mask:
+        """The links left if only the nodes that tell no plausible story are thrown out."""
+        return peeling.links_left(self.thrown * (self.lies == peeling.JUNK))
 
     @property
     def flawless(self) -> bool:
         return self.noise == 0 and not self.liars
 
-    @cached_property
-    def liars(self) -> int:
-        return int(np.count_nonzero(self.thrown))
 
-
-def links_left(thrown: Ints) -> Mask:
-    left: Mask = (thrown == kernels.BELIEVED)[:, None] & (thrown != kernels.LINKS)
-    return left.ravel()
-
-
-@dataclass(frozen=True)
-class Scan:
+class Scan(NamedTuple):
     """Each link's term with one more person at any place."""
 
     links: LinkModel
     space: int
+    baselines: list[int]
     spots: Floats
-    """`[baseline, spot, link]`."""
+    """`[baseline × spot, link]`, over those `baselines`."""
     bands: Floats
     """`[band, link]`; the last band is the scene without that person."""
 
-    def spot_totals(self, believed: Mask) -> Floats:
-        totals: Floats = self.spots @ believed.astype(np.float32)
-        return totals
-
-    def cell_gains(self, believed: Mask) -> Floats:
-        """How much better than nobody a person in each cell fits the believed links."""
-        gains = kernels.pair_gains(self.bands, believed, len(self.links.nodes))
-        return kernels.cell_totals(gains, *self.links.reach(self.space))
+    def spot_scene(self, row: int) -> Scene:
+        baseline, spot = divmod(row, self.links.spot_count)
+        return Scene((spot,), self.space, self.baselines[baseline])
 
     def gains(self, believed: Mask) -> Floats:
-        """The same for every place."""
-        cells = self.cell_gains(believed)
-        if not self.links.spot_count:
-            return cells
-        nobody = self.bands[-1] @ believed.astype(np.float32)
-        return np.concatenate([self.spot_totals(believed).max(axis=0) - nobody, cells])
+        """How much better than nobody a person at each place fits the believed links."""
+        links = self.links
+        pairs = kernels.pair_gains(self.bands, believed, len(links.nodes))
+        spots = kernels.spot_gains(self.spots, self.bands[-1], believed, links.spot_count)
+        return np.concatenate([spots, kernels.cell_totals(pairs, *links.reach(self.space))])
 
 
 def noise_variances(links: LinkModel) -> Floats:
@@ -121,40 +109,49 @@ class FrameScorer:
         self.channel_weight: float = len(change) ** -0.5
         self._weight = self.present * np.float32(self.channel_weight)
         self._zeros = np.zeros(noises.shape, np.float32)
+        self._expected: dict[Scene, tuple[Floats, Floats]] = {}
         self.change: Floats = np.where(self.present, change, np.float32(0))
-        self.shifts = find_shifts(self.change, self.present.astype(np.float32), len(links.nodes))
+        self.shifts = find_shifts(self.change, self._weight, len(links.nodes))
         if self.shifts.shared is not None:
             self.change -= self.shifts.shared * self.present
 
-        junk = np.float32(-np.log(JUNK_SPREAD_DB)) - self.change**2 * (0.5 / JUNK_SPREAD_DB**2)
+        junk = self.change**2 * (-0.5 / JUNK_SPREAD_DB**2) - math.log(JUNK_SPREAD_DB)
         self._floor = junk - OUTLIER_COST
-        unshifted = self.change - links.baselines[-1] - on_links(self.shifts.own)
         plausible = kernels.link_fits(
-            unshifted,
+            self.change - links.baselines[-1] - on_links(self.shifts.own),
             quiet,
             self._weight,
             junk - PLAUSIBLE_OUTLIER_COST,
             self._zeros[:1],
             PLAUSIBLE_SPREAD_DB**2 * links.restlessness[None],
         )
-        self.lies: Floats = np.array([(junk * self._weight).sum(axis=0), plausible[0]])
+        junk = np.add.reduce(junk * self._weight, keepdims=True)
+        self.lies = peeling.tabulate(np.concatenate([junk, plausible]), len(links.nodes))
+
+    def allow_copies_of(self, rivals: list[Explanation]) -> None:
+        fits = np.array([*self.lies.fits, *(rival.fit for rival in rivals)])
+        self.lies = peeling.tabulate(fits, len(self.links.nodes))
 
     def expect(self, scene: Scene) -> tuple[Floats, Floats]:
-        """The residual from a scene's mean, and the scene's variance before noise."""
-        residual = self.change - self.links.baselines[scene.baseline]
-        variance = self.quiet
-        for place in scene.places:
-            added_mean, added_variance = self.links.effect(place, scene.space)
-            residual -= added_mean
-            variance = variance + added_variance
-        return residual, variance
+        """The residual from a scene's mean, and its variance before noise. Neither is to be changed."""
+        if scene not in self._expected:
+            if scene.places:
+                residual, variance = self.expect(scene.with_people(*scene.places[1:]))
+                added_mean, added_variance = self.links.effect(scene.places[0], scene.space)
+                self._expected[scene] = residual - added_mean, variance + added_variance
+            else:
+                baseline = self.links.baselines[scene.baseline]
+                self._expected[scene] = self.change - baseline, self.quiet
+        return self._expected[scene]
 
     def explain(self, scene: Scene) -> Explanation:
         fits = self._fits(*self.expect(scene), self._zeros, self.noises)
-        noise, peeled = kernels.peel_at_best_noise(fits, self.lies, self.prices)
+        noise, peeled = peeling.peel_at_best_noise(fits, *self.lies, self.prices)
         score, thrown, lies, gains = peeled
-        score -= sum(self.links.entry_prices.item(place) for place in scene.places)
-        return Explanation(scene, noise, score, fits[noise], thrown, lies, gains)
+        for place in scene.places:
+            score -= self.links.entry_prices.item(place)
+        liars = int(np.count_nonzero(thrown))
+        return Explanation(scene, noise, score, fits[noise], thrown, lies, gains, liars)
 
     def fit(self, residual: Floats, variance: Floats) -> Floats:
         """Each link's term."""
@@ -169,18 +166,18 @@ class FrameScorer:
         return float((explanation.fit - flutter) @ explanation.believed) * self.channel_weight
 
     def scan(self, scene: Scene, noise: int) -> Scan:
-        """Try one more person everywhere."""
-        links = self.links
+        """Try one more person everywhere. Spots are also tried as the survey saw them."""
+        links, space = self.links, scene.space
         residual, variance = self.expect(scene)
         variance = variance + self.noises[noise]
-        own = residual + links.baselines[scene.baseline]
-        spots = [
-            self._fits(own - baseline, variance, links.spot_mean, links.spot_variance)
-            for baseline in links.baselines
-        ]
-        space = scene.space
         bands = self._fits(residual, variance, links.band_mean[space], links.band_variance[space])
-        return Scan(links, space, np.array(spots), bands)
+        spots = self._fits(residual, variance, links.spot_mean, links.spot_variance)
+        baselines = [scene.baseline]
+        if scene.baseline != (surveyed := len(links.baselines) - 1):
+            residual, _ = self.expect(scene._replace(baseline=surveyed))
+            others = self._fits(residual, variance, links.spot_mean, links.spot_variance)
+            baselines, spots = [scene.baseline, surveyed], np.concatenate([spots, others])
+        return Scan(links, space, baselines, spots, bands)
 
     def _fits(self, residual: Floats, variance: Floats, means: Floats, added: Floats) -> Floats:
         return kernels.link_fits(residual, variance, self._weight, self._floor, means, added)

@@ -2,20 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.guard.kernels import shortfall
-from radioshadow.guard.scoring import (
-    JUNK,
-    PLAUSIBLE,
-    Explanation,
-    FrameScorer,
-    Scan,
-    Scene,
-    links_left,
-)
+from radioshadow.guard.peeling import JUNK, PLAUSIBLE
+from radioshadow.guard.scoring import Explanation, FrameScorer, Scan, Scene
 
 MOST_PEOPLE = 3
 PERSON_PRICE = 25.0  # what a further person must add to the score...
@@ -23,6 +17,8 @@ PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
 FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan does
 PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
 ELBOW_ROOM = 0.55  # metres between two people
+
+_score = attrgetter("score")
 
 
 @dataclass(frozen=True)
@@ -64,8 +60,7 @@ class Search:
         occupied, gains = self._settle(self._best(1))
 
         leader = max(self._best(0), occupied, key=_score)
-        one_witness = any(self.links.beside_node[place] for place in leader.scene.places)
-        if leader.liars or one_witness or (leader.noise and self.links.spot_count):
+        if self._may_be_collusion(leader):
             self._allow_for_copies(leader)
             occupied, gains = self._settle(self._best(1))
         empty = self._best(0)
@@ -90,16 +85,21 @@ class Search:
         return self._scans[scene, noise]
 
     def _best(self, people: int) -> Explanation:
-        return max((e for e in self._tried.values() if len(e.scene.places) == people), key=_score)
+        return max([e for e in self._tried.values() if len(e.scene.places) == people], key=_score)
 
     def _try_best_spot(self, scan: Scan, believed: Mask) -> None:
-        baseline, spot = divmod(int(scan.spot_totals(believed).argmax()), self.links.spot_count)
-        self.explain(Scene((spot,), scan.space, baseline))
+        self.explain(scan.spot_scene(int((scan.spots @ believed.astype(np.float32)).argmax())))
 
     def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> None:
         first = self.links.spot_count
-        gains = self.scan(nobody, noise).cell_gains(believed) - self.links.entry_prices[first:]
-        self.explain(nobody.with_people(first + int(gains.argmax())))
+        place = first + int(self._gains(nobody, noise, believed)[first:].argmax())
+        found = self.explain(nobody.with_people(place))
+        # Scatter is so loose a model that it may fit a stale calibration better than the person.
+        if (
+            nobody.space != self.links.spaces[0]
+            and self.scorer.shadow(found, place) < FAINTEST_SHADOW
+        ):
+            del self._tried[found.scene]
 
     def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
         gains = self.scan(others, noise).gains(believed) - self.links.entry_prices
@@ -125,6 +125,13 @@ class Search:
                 break
         return best, tuple(maps)
 
+    def _may_be_collusion(self, leader: Explanation) -> bool:
+        if leader.noise and self.links.spot_count:
+            return True
+        if any(self.links.beside_node[place] for place in leader.scene.places):
+            return True
+        return bool(leader.liars and (leader.lies * ~self.scorer.shifts.own.any(axis=0)).any())
+
     def _allow_for_copies(self, leader: Explanation) -> None:
         """Let nodes lie by copying a rival scene, and weigh the leading scenes again.
 
@@ -134,10 +141,9 @@ class Search:
         if self.links.spot_count:
             # The other side of the story is in the links that the leader fits worst.
             scan = self.scan(leader.scene.with_people(), leader.noise)
-            self._try_best_spot(scan, leader.fit < self.scorer.lies[PLAUSIBLE])
-            hope = np.maximum(scan.spots, leader.fit).sum(axis=2)
-            baseline, spot = divmod(int(hope.argmax()), self.links.spot_count)
-            self.explain(Scene((spot,), scan.space, baseline))
+            self._try_best_spot(scan, leader.fit < self.scorer.lies.fits[PLAUSIBLE])
+            hope = np.maximum(scan.spots, leader.fit).sum(axis=1)
+            self.explain(scan.spot_scene(int(hope.argmax())))
             if leader.liars:
                 self._try_best_spot(scan, ~leader.believed)
         leading: list[Explanation] = []
@@ -145,7 +151,7 @@ class Search:
             if tried.scene.places and len(leading) < 3 and not self._repeats(tried, leading):
                 leading.append(tried)
         rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
-        self.scorer.lies = np.array([*self.scorer.lies, *(rival.fit for rival in rivals)])
+        self.scorer.allow_copies_of(rivals)
         self.copied = rivals
         self._tried.clear()
         for rival, baseline in product(rivals, range(len(self.links.baselines))):
@@ -162,8 +168,8 @@ class Search:
         self, current: Explanation, price: float
     ) -> tuple[Explanation, tuple[Floats, ...]] | None:
         # Nodes thrown out for a plausible story may just be seeing the next person.
-        believed = links_left(current.thrown * (current.lies == JUNK))
-        if shortfall(current.fit, self.scorer.lies[JUNK], believed) < price / 4:
+        believed = current.not_junk
+        if shortfall(current.fit, self.scorer.lies.fits[JUNK], believed) < price / 4:
             return None
         gains = self._gains(current.scene, current.noise, believed)
         place = int(gains.argmax())
@@ -186,7 +192,3 @@ class Search:
         best_witness = (gains.sum(axis=0) + gains.sum(axis=1)).max()
         seen_by_others = bool(gains.sum() - best_witness > price / 4)
         return seen_by_others and self.scorer.shadow(crowd, place) > FAINTEST_SHADOW
-
-
-def _score(explanation: Explanation) -> float:
-    return explanation.score

@@ -1,11 +1,11 @@
 """Changes in the radios' own gain, which move all of a node's links alike."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.guard.kernels import compiled
+from radioshadow.compiled import compiled
 
 SMALLEST_SHIFT_DB = 2.5
 SUSPICIOUS_SHIFT_DB = 4.5
@@ -13,8 +13,7 @@ SMALLEST_COMMON_SHIFT_DB = 1.5
 SMALLEST_WANDER_DB = 0.5
 
 
-@dataclass(frozen=True)
-class Shifts:
+class Shifts(NamedTuple):
     own: Floats
     """`[as receiver or sender, node]`: the dB by which a node stands out from the rest, or 0."""
     shared: Floats | None
@@ -23,7 +22,7 @@ class Shifts:
 
 def find_shifts(change: Floats, present: Floats, nodes: int) -> Shifts:
     own, shared = _split_gains(change, present, nodes)
-    return Shifts(own, on_links(shared) if shared.any() else None)
+    return Shifts(own, on_links(shared) if np.count_nonzero(shared) else None)
 
 
 def on_links(gains: Floats) -> Floats:
@@ -107,4 +106,4 @@ def _fit_gains(change: Floats, present: Floats, nodes: int) -> tuple[Floats, flo
                     heed[0, rx] += row_heed
             for node in range(nodes):
                 gain[side, node] += pull[side, node] / heed[side, node]
-    return gain, float(left / max(count, np.float32(1)))
+    return gain, float(left / (count + np.float32(1e-6)))

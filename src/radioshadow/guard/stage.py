@@ -43,7 +43,7 @@ class Guard:
     def check(self, rss: Floats, change: Floats, unrest: Floats, seconds: float) -> Report:
         """Judge a frame that came `seconds` after the one before."""
         if self._remember:
-            dead, stuck = self._liveness.update(rss, seconds)
+            dead, stuck = self._liveness.update(rss, self.trust.suspect, seconds)
         else:
             dead, stuck = silent_nodes(rss), self._nobody
         findings = [
@@ -67,7 +67,7 @@ class Guard:
             trust.update(blame, checked=believed.any(axis=(0, 2)))
             suspect, scores = trust.suspect & ~(dead | stuck), trust.score * ~stuck
         else:
-            suspect = blame.blamed & (blame.gains > GLARING * verdict.scorer.prices[0])
+            suspect = blame.blamed & (blame.gravity > GLARING)
             scores = 1.0 - blame.blamed
         accused = suspect.nonzero()[0].tolist()
         if accused:

@@ -5,7 +5,7 @@ import numpy as np
 from radioshadow.arrays import Arrays, Floats, Mask
 from radioshadow.guard.blame import REASONS, SHIFTED, Blame
 
-FALL, RISE = 0.2, 0.08  # five bad frames in a row make a suspect; twenty good ones clear it
+FALL, RISE = 0.2, 0.08  # three to five bad frames make a suspect; twenty good ones clear it
 ACCUSE_BELOW, CLEAR_ABOVE = 0.33, 0.8
 DISTRUST_DISCOUNT = 0.6  # a distrusted node is this much cheaper to throw out
 
@@ -24,10 +24,10 @@ class Trust:
 
     def update(self, blame: Blame, checked: Mask) -> None:
         """A node that was not `checked` against a believed peer has proved nothing."""
-        vindicated = checked & (blame.gains == 0)
+        vindicated = checked & (blame.gravity == 0) & ~blame.blamed
         self.score = self.score + RISE * vindicated * (1 - self.score)
         for node in blame.blamed.nonzero()[0].tolist():
-            self.score[node] *= 1 - FALL
+            self.score[node] *= 1 - FALL * (1 + min(blame.gravity[node] / 3, 0.75))
             reasons = self.reasons[node]
             reasons *= 1 - FALL
             reasons[blame.reasons[node]] += FALL

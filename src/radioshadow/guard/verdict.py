@@ -6,14 +6,13 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.guard import certificate
+from radioshadow.guard.peeling import JUNK
 from radioshadow.guard.scoring import (
-    JUNK,
     NOISE_LADDER,
     Explanation,
     FrameScorer,
     Scan,
     Scene,
-    links_left,
     noise_variances,
 )
 from radioshadow.guard.search import FAINTEST_SHADOW, Search
@@ -50,11 +49,11 @@ class Judge:
         self.crossed = links.crossed(links.calibrated) & ~links.beside_node
 
     def examine(
-        self, change: Floats, unrest: Floats | float = 0.0, price_factors: Floats | float = 1.0
+        self, change: Floats, unrest: Floats, price_factors: Floats | float = 1.0
     ) -> "Verdict":
         """`unrest` adds to each link's variance; `price_factors` scale each node's price."""
         prices = (self.prices * price_factors).astype(np.float32)
-        quiet = self.links.quiet_variance + unrest
+        quiet = self.links.quiet_variance + np.reshape(unrest, (-1, self.links.calibrated.shape[1]))
         return Verdict(self, FrameScorer(self.links, self.noises, flatten(change), quiet, prices))
 
 
@@ -101,9 +100,9 @@ class Verdict:
         empty, scorer = self.outcome.empty, self.scorer
         nodes = len(empty.thrown)
         residual, variance = scorer.expect(empty.scene)
-        residual -= on_links(scorer.shifts.own)
+        residual = residual - on_links(scorer.shifts.own)
         deep = residual < -np.maximum(SMALLEST_SHADOW_DB, OUTLIER_SIGMAS * np.sqrt(variance))
-        deep &= scorer.present & links_left(empty.thrown * (empty.lies == JUNK))
+        deep &= scorer.present & empty.not_junk
         dropped = (2 * deep.sum(axis=0) > len(deep)).reshape(nodes, nodes)
         return bool((dropped & dropped.T).any())
 
@@ -143,7 +142,7 @@ class Verdict:
         watched = self._judge.watched[self.outcome.occupied.scene.places[0]]
         return self.presence <= -EMPTY_MARGIN * watched and few and self.covered
 
-    def tolerates(self, position: Floats | None) -> int:
+    def tolerates(self, position: tuple[float, float] | None) -> int:
         """The certificate of "one person at `position`", or of "empty" for None."""
         places, outcome = self.best.scene.places, self.outcome
         if position is None:

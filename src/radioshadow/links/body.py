@@ -26,7 +26,7 @@ class Surroundings:
 
 
 # The shadow is as thin indoors as out; what walls add is scatter into links that pass further off.
-OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=1.4, scatter_reach=0.2)
+OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=0.0, scatter_reach=1.0)
 CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
 SURROUNDINGS = (OPEN, CLUTTERED)
 

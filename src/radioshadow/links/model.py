@@ -45,8 +45,15 @@ class LinkModel:
 
         fade = body.fade_levels(nodes, background.mean)
         self.restlessness = flatten(fingerprints.restlessness)
-        effects = np.array([body.body_effect(space, nodes, fade) for space in body.SURROUNDINGS])
-        self.band_mean, self.band_variance = flatten(effects[:, 0]), flatten(effects[:, 1])
+        effects = [body.body_effect(space, nodes, fade) for space in body.SURROUNDINGS]
+        # Bands in which a body is not felt are all alike, so each space keeps only the first.
+        felt = [int(variance.any(axis=(1, 2, 3)).sum()) for _, variance in effects]
+        self.band_mean = [
+            flatten(mean[: n + 1]) for (mean, _), n in zip(effects, felt, strict=True)
+        ]
+        self.band_variance = [
+            flatten(variance[: n + 1]) for (_, variance), n in zip(effects, felt, strict=True)
+        ]
         self._entries = np.arange(self.calibrated.size).reshape(self.calibrated.shape)
         self._reaches: dict[int, tuple[Ints, Ints]] = {}
 
@@ -67,15 +74,14 @@ class LinkModel:
         """
         if space not in self._reaches:
             bands = self.bands[self.spot_count :]
-            felt = self.band_variance[space].any(axis=(1, 2))
             one_direction = np.tri(len(self.nodes), k=-1, dtype=bool).ravel()
-            near = felt[bands] & one_direction
+            near = (bands < len(self.band_mean[space]) - 1) & one_direction
             entries = bands[near].astype(np.uint32) * bands.shape[1] + np.nonzero(near)[1]
             starts = np.r_[0, np.cumsum(near.sum(axis=1))]
             self._reaches[space] = starts.astype(np.uint32), entries.astype(np.uint32)
         return self._reaches[space]
 
-    def distances_from(self, point: Floats) -> Floats:
+    def distances_from(self, point: Floats | tuple[float, float]) -> Floats:
         distances: Floats = np.abs(self._points - complex(point[0], point[1]))
         return distances
 
@@ -92,7 +98,8 @@ class LinkModel:
 
     def body_effect(self, place: int, space: int) -> tuple[Floats, Floats]:
         """The same by the physical model alone."""
-        entries = self.bands[place].astype(np.intp) * self._entries.size + self._entries
+        bands = np.minimum(self.bands[place], len(self.band_mean[space]) - 1, dtype=np.intp)
+        entries = bands * self._entries.size + self._entries
         return self.band_mean[space].take(entries), self.band_variance[space].take(entries)
 
     def nearest_place(self, point: Floats) -> int:

@@ -1,0 +1,20 @@
+"""The one way in which inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+Kernel = TypeVar("Kernel", bound=Callable[..., object])
+
+
+def compiled(function: Kernel) -> Kernel:
+    jit = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+    return cast(Kernel, jit(function))
+
+
+@compiled
+def missing(value: np.float32) -> bool:
+    """`np.isnan`, which fast maths would optimise away."""
+    return bool(np.float32(value).view(np.int32) & 0x7FFFFFFF > 0x7F800000)

@@ -1,0 +1,23 @@
+"""The answer from one frame, with no memory. It has no other frames to correct it, so it is wary."""
+
+from radioshadow.guard.verdict import Verdict
+from radioshadow.localizers.evidence import Evidence
+from radioshadow.tracking.estimate import Answer, estimate
+
+LEAST_CONFIDENCE = 0.4
+# Faint echoes are all that tells one place on an unwatched floor from another.
+MOST_UNWATCHED, CONFIDENCE_IF_UNWATCHED = 0.42, 0.95
+
+
+def judge_alone(verdict: Verdict, evidence: Evidence, clear: bool, guarded: bool) -> Answer:
+    if evidence.presence <= 0:
+        return ("empty" if clear and not (guarded and verdict.shaded) else "unknown"), []
+    people = [estimate(verdict.links, places) for places in evidence.maps]
+    confidence = max(person.confidence for person in people)
+    if (
+        confidence < LEAST_CONFIDENCE
+        or (guarded and verdict.flimsy)
+        or (guarded and confidence < CONFIDENCE_IF_UNWATCHED and verdict.unwatched > MOST_UNWATCHED)
+    ):
+        return "unknown", []
+    return "occupied", people
