@@ -21,7 +21,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A phone. A script error, a refusal by the page's policy or a request abroad fails the test."""
+    """A phone. A script error, a breach of policy or a request to another host fails the test."""
     context = browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True)
     context.set_default_timeout(PATIENCE_MS)
     page, faults = context.new_page(), []

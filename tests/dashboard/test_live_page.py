@@ -68,6 +68,7 @@ def test_an_intrusion_can_be_replayed_and_downloaded(page, mesh, service, tmp_pa
     replay = page.get_by_role("region", name="Replay")
     expect(replay).to_contain_text("Replay, not live")
     expect(replay).to_contain_text("In door")
+    expect(replay.get_by_role("link", name="Download")).to_be_visible()
     replay.get_by_role("slider").press("End")
     expect(replay).not_to_contain_text("In door")
     with page.expect_download() as download:

@@ -36,7 +36,7 @@ def place_nodes(page):
     # The simulated room is numbered clockwise, which is the spread's mirror image.
     for node in SITE.nodes:
         type_in(page, f"x of {node.id}", node.x)
-        type_in(page, f"y of {node.id}", node.y)
+        page.keyboard.type(f"{node.y}\n")  # Tab has led on to y.
 
 
 def test_from_no_model_to_a_surveyed_one_and_back(page, mesh, tmp_path):
@@ -80,6 +80,8 @@ def test_from_no_model_to_a_surveyed_one_and_back(page, mesh, tmp_path):
             stood.append((x, y))
             mesh.people = [(x, y)]
             press(page, "I’m here")
+            expect(page.get_by_text(f"Step {step + 1} of")).to_be_visible()
+            expect(page.get_by_role("button", name="I’m here")).to_be_focused()
         press(page, "Finish early")
         expect(in_use).to_contain_text("Surveyed")
         error = float(re.search(r"([\d.]+) m\s*median error", in_use.inner_text())[1])

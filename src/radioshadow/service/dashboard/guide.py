@@ -58,7 +58,9 @@ def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
     """A grid of places to stand, in the order of their visits. `spacing` is in site units."""
     spacing = spacing or SPACINGS[site.units]
     metres = spacing * site.metres_per_unit
-    too_close = f"spots every {spacing:g} {site.units} are over {MOST_SPOTS}; space them wider"
+    too_close = (
+        f"{spacing:g} {site.units} apart, there are over {MOST_SPOTS} spots; space them wider"
+    )
     if np.ptp(site.positions, axis=0).prod() > 10 * MOST_SPOTS * metres**2:
         raise InputError(too_close)
     spots = floor_spots(site, metres)
@@ -66,7 +68,7 @@ def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
         raise InputError(too_close)
     if len(spots) < FEWEST_PLACES:
         raise InputError(
-            f"spots every {spacing:g} {site.units} are under {FEWEST_PLACES}; space them closer"
+            f"{spacing:g} {site.units} apart, under {FEWEST_PLACES} spots fit; space them closer"
         )
     return [(x, y) for x, y in spots.tolist()]
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, StreamingResponse
 
 from radioshadow.service.dashboard import floorplan
@@ -18,7 +18,6 @@ SHORTEST_GAP = 0.04
 
 def routes(room: Room) -> APIRouter:
     router = APIRouter()
-    one_replay = asyncio.Lock()
 
     @router.get("/room")
     def describe() -> dict[str, Any]:
@@ -34,14 +33,8 @@ def routes(room: Room) -> APIRouter:
         return StreamingResponse(messages(), media_type="text/event-stream")
 
     @router.get("/replay")
-    async def replay(
-        request: Request, at: Annotated[float, Query(allow_inf_nan=False)]
-    ) -> Response:
-        async with one_replay:
-            if await request.is_disconnected():
-                return Response(status_code=204)
-            views = await asyncio.to_thread(replay_around, room.monitor, at)
-        return Response(views, media_type="application/json")
+    def replay(at: Annotated[float, Query(allow_inf_nan=False)]) -> StreamingResponse:
+        return StreamingResponse(replay_around(room.monitor, at), media_type="application/x-ndjson")
 
     @router.get("/floorplan")
     def picture() -> FileResponse:

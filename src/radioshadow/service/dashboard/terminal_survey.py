@@ -1,10 +1,9 @@
 """The guided survey in a terminal."""
 
-import itertools
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,40 +44,44 @@ class Mesh:
 @contextmanager
 def listening(source: Source, site: Site) -> Iterator[Mesh]:
     """Frames keep coming while the user is at a prompt, so that each task gets fresh ones."""
-    with closing(listen(source, site)) as frames:
-        frame, layout, period = _settle(frames)
-        mesh, workers = Mesh(layout, period, Feed(frame), threading.Event()), Workers()
+    frames = listen(source, site)
+    frame, layout, period = _settle(frames, site)
+    mesh, workers = Mesh(layout, period, Feed(frame), threading.Event()), Workers()
 
-        def pass_on(stop: threading.Event) -> None:
-            try:
-                for frame, _ in itertools.takewhile(lambda _: not stop.is_set(), frames):
-                    mesh.feed.publish(frame)
-            finally:
-                mesh.ended.set()
-
-        workers.start("frames", pass_on)
+    def pass_on(stop: threading.Event) -> None:
         try:
-            yield mesh
-        except Cancelled:
-            workers.wait(0.1)
-            raise InputError("the source ended before the survey did") from None
+            for frame, _ in frames:
+                if stop.is_set():
+                    return
+                mesh.feed.publish(frame)
         finally:
-            workers.stop()
+            mesh.ended.set()
+
+    workers.start("frames", pass_on, wait=False)
+    try:
+        yield mesh
+    except Cancelled:
+        workers.wait(0.1)
+        raise InputError("the source ended before the survey did") from None
+    finally:
+        workers.stop()
 
 
-def _settle(frames: Iterator[tuple[Frame, Layout]]) -> tuple[Frame, Layout, float]:
+def _settle(frames: Iterator[tuple[Frame, Layout]], site: Site) -> tuple[Frame, Layout, float]:
     """Listen until half of the nodes have shown their channels and how often they report."""
-    reports: list[list[float]] = []
-    began = None
+    reports: list[list[float]] = [[] for _ in site.nodes]
+    longest_wait, began = (
+        max(PATIENCE_SECONDS, 2 * SETTLING_REPORTS * (site.frame_period or 0)),
+        None,
+    )
     for frame, layout in frames:
         began = began or frame.time
-        reports = reports or [[] for _ in layout.site.nodes]
         for node in np.flatnonzero(np.isfinite(frame.rss).any(axis=(0, 2))):
             reports[node].append(frame.time)
         gaps = [np.median(np.diff(times)) for times in reports if len(times) >= SETTLING_REPORTS]
         if 2 * len(gaps) >= len(reports):
             return frame, layout, float(np.median(gaps))
-        if frame.time - began > PATIENCE_SECONDS:
+        if frame.time - began > (longest_wait if any(reports) else longest_wait / 4):
             break
     raise InputError("under half of the site's nodes are reporting; check them and the source")
 

@@ -13,26 +13,50 @@ export function toast(message, tone = "plain") {
 }
 
 function complaint(detail) {
-  return Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("; ") : detail;
+  return Array.isArray(detail)
+    ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("; ")
+    : detail;
 }
 
-/** Sends a file as it is and anything else as JSON. Throws an Error fit to show. */
-export async function request(method, path, body) {
-  const json = body !== undefined && !(body instanceof Blob);
-  const options = json ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { body };
-  const response = await fetch(path, { method, ...options }).catch(() => {
+/** A successful response. Throws an Error fit to show. */
+async function respond(path, options) {
+  const response = await fetch(path, options).catch(() => {
     throw new Error("The service did not answer.");
   });
+  if (response.ok) return response;
   if (response.status === 401) location.reload(); // the token has changed: sign in again
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(sentence(complaint(answer?.detail) ?? `the service answered ${response.status}`));
-  return answer;
+  throw new Error(sentence(complaint(answer?.detail) ?? `the service answered ${response.status}`));
+}
+
+/** Sends a file as it is and anything else as JSON. */
+export async function request(method, path, body) {
+  const json = body !== undefined && !(body instanceof Blob);
+  const options = json
+    ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }
+    : { body };
+  return (await respond(path, { method, ...options })).json();
+}
+
+/** The objects of a response that has one a line, as they arrive. */
+export async function* requestLines(path, signal) {
+  const reader = (await respond(path, { signal })).body
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
+  for (let rest = "", piece; !(piece = await reader.read()).done;) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
 }
 
 /** A request that the user made: a failure is shown to them. Resolves to whether it worked. */
 export function act(method, path, body) {
   return request(method, path, body).then(
     () => true,
-    (error) => (toast(error.message, "bad"), false),
+    (error) => {
+      toast(error.message, "bad");
+      return false;
+    },
   );
 }

@@ -18,16 +18,29 @@ export function el(selector, attributes = {}, ...children) {
 
 export function svg(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, attributes, children);
+  return fill(
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+    classes,
+    attributes,
+    children,
+  );
 }
 
-export const icon = (name) => svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#i-${name}` }));
+export const icon = (name) =>
+  svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#i-${name}` }));
 export const badge = (name, tone) => el("span.badge", { "data-tone": tone }, icon(name));
 export const field = (label, control) => el("label.field", {}, el("span", {}, label), control);
 export const note = (tone, ...children) => el("p.note", { "data-tone": tone }, ...children);
 
 export function placeholder(iconName, title, text, ...more) {
-  return el("div.card.placeholder", {}, badge(iconName, "accent"), el("h2", {}, title), el("p", {}, text), more);
+  return el(
+    "div.card.placeholder",
+    {},
+    badge(iconName, "accent"),
+    el("h2", {}, title),
+    el("p", {}, text),
+    more,
+  );
 }
 
 export function checkbox(label, checked, onchange) {
@@ -43,8 +56,14 @@ export function numberInput(value, attributes, onchange) {
 }
 
 export function select(options, chosen, onchange, attributes = {}) {
-  const choices = options.map(([value, label]) => el("option", { value, selected: value === chosen }, label));
-  return el("select", { ...attributes, onchange: (event) => onchange(event.target.value) }, choices);
+  const choices = options.map(([value, label]) =>
+    el("option", { value, selected: value === chosen }, label),
+  );
+  return el(
+    "select",
+    { ...attributes, onchange: (event) => onchange(event.target.value) },
+    choices,
+  );
 }
 
 /** Leaves equal text alone, so that screen readers do not repeat it. */
@@ -63,7 +82,9 @@ export function rebuild(node, facts, build) {
   node.replaceChildren(...[build()].flat().filter(Boolean));
   if (!focused || focused === document.activeElement) return;
   const controls = [...node.querySelectorAll("button, a, input, select")];
-  const same = controls.find((control) => focused.dataset.key && control.dataset.key === focused.dataset.key);
+  const same = controls.find(
+    (control) => focused.dataset.key && control.dataset.key === focused.dataset.key,
+  );
   (same ?? controls[0])?.focus({ preventScroll: true });
 }
 
@@ -73,7 +94,9 @@ const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 export function rove(buttons) {
   buttons.forEach((button, index) => {
     button.tabIndex = index ? -1 : 0;
-    button.addEventListener("focus", () => buttons.forEach((other) => (other.tabIndex = other === button ? 0 : -1)));
+    button.addEventListener("focus", () =>
+      buttons.forEach((other) => (other.tabIndex = other === button ? 0 : -1)),
+    );
     button.addEventListener("keydown", (event) => {
       if (!(event.key in STEPS)) return;
       event.preventDefault();

@@ -8,7 +8,9 @@ const byId = (id) => document.getElementById(id);
 const armed = byId("armed");
 
 byId("theme").addEventListener("click", toggleTheme);
-armed.addEventListener("click", () => act("PUT", "api/armed", { armed: armed.ariaChecked !== "true" }));
+armed.addEventListener("click", () =>
+  act("PUT", "api/armed", { armed: armed.ariaChecked !== "true" }),
+);
 
 export function showRoom(room) {
   setText(byId("site-name"), room.name);
@@ -27,7 +29,14 @@ export function showArmed(state) {
 export function showAlarm({ kind, title, text }) {
   const banner = byId("alarm");
   banner.hidden = kind !== "lost" && kind !== "blind";
-  rebuild(banner, banner.hidden || title, () => !banner.hidden && [icon(kind), el("p", {}, el("strong", {}, title), text)]);
+  rebuild(
+    banner,
+    banner.hidden || title,
+    () => !banner.hidden && [icon(kind), el("p", {}, el("strong", {}, title), text)],
+  );
   const name = byId("site-name").textContent;
-  setText(document.querySelector("title"), banner.hidden && kind !== "intrusion" ? name : `⚠ ${title} · ${name}`);
+  setText(
+    document.querySelector("title"),
+    banner.hidden && kind !== "intrusion" ? name : `⚠ ${title} · ${name}`,
+  );
 }

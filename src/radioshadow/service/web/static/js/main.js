@@ -13,7 +13,13 @@ import { View } from "./view.js";
 import { LOST, verdict } from "./words.js";
 
 // A page is `{element, show?, close?}`, made from `app`; `show()` is called when `app` has changed.
-const PAGES = { demo: demoPage, live: livePage, links: linksPage, events: eventsPage, setup: setupPage };
+const PAGES = {
+  demo: demoPage,
+  live: livePage,
+  links: linksPage,
+  events: eventsPage,
+  setup: setupPage,
+};
 
 const app = { room: null, view: null, verdict: null, channel: null, incident: null, listenTo };
 let page, pageName, stopListening, loadingRoom;
@@ -29,12 +35,14 @@ function openPage() {
   if (!room) return;
   const asked = location.hash.slice(1);
   const offered = Object.hasOwn(PAGES, asked) && asked !== (room.demo ? "setup" : "demo");
-  if (!offered) history.replaceState(null, "", room.demo ? "#demo" : room.grid ? "#live" : "#setup");
+  if (!offered)
+    history.replaceState(null, "", room.demo ? "#demo" : room.grid ? "#live" : "#setup");
   pageName = location.hash.slice(1);
   page?.close?.();
   page = room.grid || pageName === "setup" ? PAGES[pageName](app) : notSetUp();
   document.querySelector("main").replaceChildren(page.element);
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === location.hash ? "page" : null;
+  for (const link of document.querySelectorAll(".top nav a"))
+    link.ariaCurrent = link.hash === location.hash ? "page" : null;
   page.show?.();
 }
 
@@ -75,7 +83,11 @@ function lose() {
 function listenTo(channel) {
   app.channel = channel;
   stopListening?.();
-  stopListening = listen(`dashboard/stream${channel === null ? "" : `?channel=${channel}`}`, receive, lose);
+  stopListening = listen(
+    `dashboard/stream${channel === null ? "" : `?channel=${channel}`}`,
+    receive,
+    lose,
+  );
 }
 
 addEventListener("hashchange", openPage);

@@ -11,7 +11,10 @@ function apply() {
 }
 
 export function toggleTheme() {
-  localStorage.setItem("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+  localStorage.setItem(
+    "theme",
+    document.documentElement.dataset.theme === "dark" ? "light" : "dark",
+  );
   apply();
 }
 

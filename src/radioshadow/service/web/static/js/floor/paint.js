@@ -16,14 +16,24 @@ function line(context, from, to, colour) {
 }
 
 export function paintHeat(context, floor, grid, heat) {
-  const palette = Array.from({ length: 256 }, (_, level) => [...blend(["heat", "hot"], (level / 255) ** 2), 190 * level / 255]);
+  const palette = Array.from({ length: 256 }, (_, level) => [
+    ...blend(["heat", "hot"], (level / 255) ** 2),
+    (190 * level) / 255,
+  ]);
   const image = new ImageData(grid.columns, grid.rows);
   heat.forEach((level, cell) => image.data.set(palette[level], cell * 4));
-  Object.assign(tile, { width: grid.columns, height: grid.rows }).getContext("2d").putImageData(image, 0, 0);
+  Object.assign(tile, { width: grid.columns, height: grid.rows })
+    .getContext("2d")
+    .putImageData(image, 0, 0);
   const [left, right, bottom, top] = grid.extent;
   const { x, y, width, height } = floor.box(left, top, right - left, top - bottom);
   const { bounds } = floor;
-  const ground = floor.box(bounds.left, bounds.top, bounds.right - bounds.left, bounds.top - bounds.bottom);
+  const ground = floor.box(
+    bounds.left,
+    bounds.top,
+    bounds.right - bounds.left,
+    bounds.top - bounds.bottom,
+  );
   context.save();
   context.beginPath();
   context.rect(ground.x, ground.y, ground.width, ground.height);
@@ -37,7 +47,9 @@ export function paintShadows(context, places, view) {
   const shadowed = [];
   for (let a = 0; a < view.size; a++) {
     for (let b = 0; b < a; b++) {
-      const changes = [view.link(a, b), view.link(b, a)].filter((link) => link.change !== null && !link.ignored);
+      const changes = [view.link(a, b), view.link(b, a)].filter(
+        (link) => link.change !== null && !link.ignored,
+      );
       const depth = Math.abs(changes.reduce((sum, link) => sum + link.change, 0) / changes.length);
       if (depth >= SHADOWED_DB) shadowed.push({ a, b, depth });
     }
@@ -68,7 +80,11 @@ export function paintTrails(context, floor, segments) {
 }
 
 export function paintUncertainty(context, floor, people) {
-  Object.assign(context, { lineWidth: 1.5, strokeStyle: rgba("link", 0.85), fillStyle: rgba("link", 0.1) });
+  Object.assign(context, {
+    lineWidth: 1.5,
+    strokeStyle: rgba("link", 0.85),
+    fillStyle: rgba("link", 0.1),
+  });
   for (const { x, y, radius } of people) {
     context.beginPath();
     context.arc(...floor.toPixels([x, y]), radius * floor.scale, 0, 2 * Math.PI);

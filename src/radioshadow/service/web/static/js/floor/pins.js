@@ -30,7 +30,10 @@ export function movable(floor, pin, onmove) {
   }
   pin.classList.add("movable");
   pin.addEventListener("pointerdown", (event) => pin.setPointerCapture(event.pointerId));
-  pin.addEventListener("pointermove", (event) => pin.hasPointerCapture(event.pointerId) && moveTo(floor.pointAt(event)));
+  pin.addEventListener(
+    "pointermove",
+    (event) => pin.hasPointerCapture(event.pointerId) && moveTo(floor.pointAt(event)),
+  );
   pin.addEventListener("keydown", (event) => {
     if (!(event.key in DIRECTIONS)) return;
     event.preventDefault();
@@ -43,6 +46,7 @@ export function movable(floor, pin, onmove) {
 /** Call `onpoint` with the point of each click that lands on bare floor. */
 export function onFloorClick(floor, onpoint) {
   floor.overlay.addEventListener("click", (event) => {
-    if (event.target === floor.overlay) onpoint(floor.snap(floor.pointAt(event), stepFor(floor.site.units)));
+    if (event.target === floor.overlay)
+      onpoint(floor.snap(floor.pointAt(event), stepFor(floor.site.units)));
   });
 }

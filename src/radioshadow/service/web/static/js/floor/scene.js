@@ -17,12 +17,17 @@ function trailSegments(fixes, units) {
       const gap = (other) => Math.hypot(other.x - x, other.y - y);
       const [nearest] = fixes[before].people.toSorted((a, b) => gap(a) - gap(b));
       if (!nearest || gap(nearest) > LONGEST_STRIDE[units]) return [];
-      return { from: [nearest.x, nearest.y], to: [x, y], freshness: 1 - (fixes.at(-1).time - fix.time) / TRAIL_SECONDS };
+      return {
+        from: [nearest.x, nearest.y],
+        to: [x, y],
+        freshness: 1 - (fixes.at(-1).time - fix.time) / TRAIL_SECONDS,
+      };
     }),
   );
 }
 
-export const recent = (fixes, now) => fixes.filter(({ time }) => time <= now && time > now - TRAIL_SECONDS);
+export const recent = (fixes, now) =>
+  fixes.filter(({ time }) => time <= now && time > now - TRAIL_SECONDS);
 
 export class Scene {
   layers = { heat: true, shadows: true, trails: true };
@@ -38,7 +43,9 @@ export class Scene {
     this.element = this.floor.element;
     this.floor.draw(room.site, room.floorplan);
     this.floor.onlayout = () => this.paint();
-    this.nodes = room.site.nodes.map((node) => nodePin(this.floor, node, "unjudged", onpick ? "button" : "span"));
+    this.nodes = room.site.nodes.map((node) =>
+      nodePin(this.floor, node, "unjudged", onpick ? "button" : "span"),
+    );
     if (!onpick) return;
     this.nodes.forEach((pin, index) => pin.addEventListener("click", () => onpick(index)));
     rove(this.nodes);
@@ -46,7 +53,8 @@ export class Scene {
 
   /** `fixes` are the recent ones, for the trails; left out, the scene keeps its own. */
   show(view, fixes) {
-    if (view && view !== this.view) this.fixes = fixes ?? recent([...this.fixes, view.fix], view.fix.time);
+    if (view && view !== this.view)
+      this.fixes = fixes ?? recent([...this.fixes, view.fix], view.fix.time);
     this.view = view;
     this.element.classList.toggle("stale", !view);
     this.room.site.nodes.forEach(({ id }, index) => {
@@ -89,7 +97,9 @@ export class Scene {
 }
 
 export function legend(...more) {
-  const shapes = ["healthy", "suspect", "dead"].map((health) => el("span", { "data-tone": health }, icon(health), HEALTH[health]));
+  const shapes = ["healthy", "suspect", "dead"].map((health) =>
+    el("span", { "data-tone": health }, icon(health), HEALTH[health]),
+  );
   return el("div.legend", {}, shapes, more);
 }
 

@@ -1,9 +1,11 @@
 // The timeline, beside a replay of the chosen event.
 
-import { request } from "../api.js";
+import { requestLines } from "../api.js";
 import { el, placeholder } from "../dom.js";
 import { replayPlayer } from "./replay.js";
 import { timeline } from "./timeline.js";
+
+const LEAD_SECONDS = 5;
 
 function notice(...parts) {
   const element = placeholder(...parts);
@@ -14,8 +16,14 @@ function notice(...parts) {
 
 export function eventsPage(app) {
   const list = timeline({ limit: 100, full: true, onpick: replay });
-  let shown = { element: placeholder("play", "Replay an event", "Choose an event to watch the minute around it.") };
-  let wanted;
+  let shown = {
+    element: placeholder(
+      "play",
+      "Replay an event",
+      "Choose an event to watch the minute around it.",
+    ),
+  };
+  let loading;
 
   function showInstead(next) {
     shown.close?.();
@@ -24,17 +32,43 @@ export function eventsPage(app) {
   }
 
   async function replay(event) {
-    wanted = event;
+    loading?.abort();
+    const { signal } = (loading = new AbortController());
     list.choose(event);
     showInstead(notice("events", "Preparing the replay…", event.message));
     shown.element.scrollIntoView({ block: "nearest" });
-    const answer = await request("GET", `dashboard/replay?at=${event.time}`).catch((error) => error);
-    if (wanted !== event) return;
-    showInstead(answer instanceof Error ? notice("unknown", "No replay", answer.message) : replayPlayer(app.room, event, answer));
+    const player = replayPlayer(app.room, event);
+    try {
+      for await (const frame of requestLines(`dashboard/replay?at=${event.time}`, signal)) {
+        player.add(frame);
+        if (shown !== player && frame.fix.time >= event.time - LEAD_SECONDS) start(player);
+      }
+      if (shown !== player) start(player);
+      player.complete();
+    } catch (error) {
+      if (!signal.aborted) showInstead(notice("unknown", "No replay", error.message));
+    }
   }
 
-  const element = el("section.split.events", { "aria-label": "Events" }, el("div.card", {}, list.element), shown.element);
+  function start(player) {
+    showInstead(player);
+    player.playFromLatest();
+  }
+
+  const element = el(
+    "section.split.events",
+    { "aria-label": "Events" },
+    el("div.card", {}, list.element),
+    shown.element,
+  );
   if (app.incident) replay(app.incident);
   app.incident = null;
-  return { element, close: () => ((wanted = null), list.close(), shown.close?.()) };
+  return {
+    element,
+    close: () => {
+      loading?.abort();
+      list.close();
+      shown.close?.();
+    },
+  };
 }

@@ -10,7 +10,8 @@ import { certificate, headline, unhurried } from "./verdict.js";
 const LAYERS = { heat: "Evidence", shadows: "Shadowed links", trails: "Trails" };
 
 async function takeNewBackground() {
-  if (!confirm("Is the room really empty? Whoever is in it now would not be seen from here on.")) return;
+  if (!confirm("Is the room really empty? Whoever is in it now would not be seen from here on."))
+    return;
   if (await act("POST", "api/background")) toast("Taking a new background. Keep the room empty.");
 }
 
@@ -19,9 +20,23 @@ export function livePage(app) {
   const scene = new Scene(app.room, "Floor", pick);
   const answer = headline();
   const promise = certificate(site.nodes.length);
-  const nodes = nodesCard(site.nodes.map(({ id }) => id), pick);
-  const latest = timeline({ limit: 4, onpick: (event) => ((app.incident = event), (location.hash = "#events")) });
-  const layers = Object.entries(LAYERS).map(([layer, label]) => checkbox(label, true, (on) => ((scene.layers[layer] = on), scene.paint())));
+  const nodes = nodesCard(
+    site.nodes.map(({ id }) => id),
+    pick,
+  );
+  const latest = timeline({
+    limit: 4,
+    onpick: (event) => {
+      app.incident = event;
+      location.hash = "#events";
+    },
+  });
+  const layers = Object.entries(LAYERS).map(([layer, label]) =>
+    checkbox(label, true, (on) => {
+      scene.layers[layer] = on;
+      scene.paint();
+    }),
+  );
 
   const showWords = unhurried(() => {
     answer.show(app.verdict);
@@ -43,13 +58,37 @@ export function livePage(app) {
     "section.split.live",
     { "aria-label": "Live", onkeydown: (event) => event.key === "Escape" && pick(null) },
     el("div.card", {}, answer.element, promise.element),
-    el("div.card.map", {}, scene.element, el("div.row.spread", {}, legend(swatch("radius", "Uncertainty")), el("div.legend", {}, layers))),
+    el(
+      "div.card.map",
+      {},
+      scene.element,
+      el(
+        "div.row.spread",
+        {},
+        legend(swatch("radius", "Uncertainty")),
+        el("div.legend", {}, layers),
+      ),
+    ),
     el(
       "div.stack",
       {},
       nodes.element,
-      el("div.card", {}, el("div.row.spread", {}, el("h3", {}, "Latest events"), el("a.hint", { href: "#events" }, "All events")), latest.element),
-      el("button.background", { onclick: takeNewBackground }, "The room is empty now: take a new background"),
+      el(
+        "div.card",
+        {},
+        el(
+          "div.row.spread",
+          {},
+          el("h3", {}, "Latest events"),
+          el("a.hint", { href: "#events" }, "All events"),
+        ),
+        latest.element,
+      ),
+      el(
+        "button.background",
+        { onclick: takeNewBackground },
+        "The room is empty now: take a new background",
+      ),
     ),
   );
   return { element, show, close: latest.close };

@@ -8,20 +8,30 @@ import { findingList } from "./nodes.js";
 import { headline } from "./verdict.js";
 
 const LONGEST_PAUSE_MS = 1000;
-const LEAD_SECONDS = 5;
+const LOADING_PAUSE_MS = 200;
 
-export function replayPlayer(room, event, frames) {
-  const fixes = frames.map(({ fix }) => fix);
+/** Frames are added while it plays, until it is told that they are complete. */
+export function replayPlayer(room, event) {
+  const frames = [],
+    fixes = [];
   const scene = new Scene(room, "Floor during the replay");
   const answer = headline(false);
   const findings = el("ul.findings");
   const time = el("time");
-  const first = Math.max(fixes.findIndex((fix) => fix.time >= event.time - LEAD_SECONDS), 0);
-  const slider = el("input", { type: "range", max: frames.length - 1, value: first, "aria-label": "Moment", oninput: () => play(false) });
+  const slider = el("input", {
+    type: "range",
+    max: 0,
+    "aria-label": "Moment",
+    oninput: () => play(false),
+  });
   const button = el("button.square.primary", { onclick: () => play(!timer) });
-  const span = new URLSearchParams({ start: fixes[0].time, end: fixes.at(-1).time });
-  const download = el("a", { href: `api/recording?${span}`, download: `incident-${event.id}.csv` }, "Download the readings");
-  let timer = null;
+  const download = el(
+    "a",
+    { download: `incident-${event.id}.csv`, hidden: true },
+    "Download the readings",
+  );
+  let timer = null,
+    loading = true;
 
   function show() {
     const view = new View(frames[slider.valueAsNumber]);
@@ -33,9 +43,14 @@ export function replayPlayer(room, event, frames) {
 
   function advance() {
     const at = slider.valueAsNumber;
-    if (at === frames.length - 1) return play(false);
+    if (at === frames.length - 1)
+      return loading ? (timer = setTimeout(advance, LOADING_PAUSE_MS)) : play(false);
     const pause = Math.min((fixes[at + 1].time - fixes[at].time) * 1000, LONGEST_PAUSE_MS);
-    timer = setTimeout(() => (slider.stepUp(), show(), advance()), pause);
+    timer = setTimeout(() => {
+      slider.stepUp();
+      show();
+      advance();
+    }, pause);
   }
 
   function play(playing) {
@@ -43,20 +58,45 @@ export function replayPlayer(room, event, frames) {
     timer = null;
     button.ariaLabel = playing ? "Pause" : "Play";
     button.replaceChildren(icon(playing ? "pause" : "play"));
-    if (playing && slider.valueAsNumber === frames.length - 1) slider.value = 0;
+    if (playing && !loading && slider.valueAsNumber === frames.length - 1) slider.value = 0;
     show();
     if (playing) advance();
   }
 
-  play(true);
+  function add(frame) {
+    slider.max = frames.push(frame) - 1;
+    fixes.push(frame.fix);
+  }
+
+  function playFromLatest() {
+    slider.value = slider.max;
+    play(true);
+  }
+
+  function complete() {
+    loading = download.hidden = false;
+    download.href = `api/recording?${new URLSearchParams({ start: fixes[0].time, end: fixes.at(-1).time })}`;
+  }
+
   const element = el(
     "div.card.replay",
     { role: "region", "aria-label": "Replay" },
-    el("div.row.spread", {}, answer.element, el("span.tag", { "data-tone": "warn" }, "Replay, not live")),
+    el(
+      "div.row.spread",
+      {},
+      el("h3", {}, `Around ${clock(event.time)}`),
+      el("span.tag", { "data-tone": "warn" }, "Replay, not live"),
+    ),
+    answer.element,
     scene.element,
     el("div.row.player", {}, button, slider, time),
-    el("div.row.spread", {}, legend(), el("small", {}, "Judged again by the model now in use. ", download)),
+    el(
+      "div.row.spread",
+      {},
+      legend(),
+      el("small", {}, "Judged again by the model now in use. ", download),
+    ),
     findings,
   );
-  return { element, close: () => clearTimeout(timer) };
+  return { element, add, playFromLatest, complete, close: () => clearTimeout(timer) };
 }

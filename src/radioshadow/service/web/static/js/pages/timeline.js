@@ -23,14 +23,28 @@ const LOOKS = {
 
 function entry(event, chosen, when, onpick) {
   const look = LOOKS[event.kind] ?? ["check", "plain"];
-  const attributes = { "data-key": event.id, "aria-current": event.id === chosen && "true", onclick: () => onpick(event) };
-  return el("button.event", attributes, badge(...look), el("span.what", {}, event.message), el("time", { title: day(event.time) }, when(event.time)));
+  const attributes = {
+    "data-key": event.id,
+    "aria-current": event.id === chosen && "true",
+    onclick: () => onpick(event),
+  };
+  return el(
+    "button.event",
+    attributes,
+    badge(...look),
+    el("span.what", {}, event.message),
+    el("time", { title: day(event.time) }, when(event.time)),
+  );
 }
 
 /** The newest `limit` events. With `full` they are grouped by day, and older ones can be had. */
 export function timeline({ limit, full, onpick }) {
   const element = el("ol.timeline");
-  let events = null, kept = limit, chosen = null, timer, closed;
+  let events = null,
+    kept = limit,
+    chosen = null,
+    timer,
+    closed;
   const fetchEvents = (range) => request("GET", `api/events?limit=${limit}&${range}`);
 
   async function showOlder() {
@@ -47,9 +61,18 @@ export function timeline({ limit, full, onpick }) {
       if (!events.length) return el("li.hint", {}, "Nothing has happened yet.");
       const entries = events.map((event, index) => {
         const newDay = full && (!index || day(event.time) !== day(events[index - 1].time));
-        return el("li", {}, newDay && el("h3", {}, day(event.time)), entry(event, chosen, full ? clock : recently, onpick));
+        return el(
+          "li",
+          {},
+          newDay && el("h3", {}, day(event.time)),
+          entry(event, chosen, full ? clock : recently, onpick),
+        );
       });
-      const more = el("button.quiet.small", { "data-key": "older", onclick: showOlder }, "Show older events");
+      const more = el(
+        "button.quiet.small",
+        { "data-key": "older", onclick: showOlder },
+        "Show older events",
+      );
       return [...entries, full && events.length === kept && el("li", {}, more)];
     });
   }
@@ -68,7 +91,13 @@ export function timeline({ limit, full, onpick }) {
   poll();
   return {
     element,
-    choose: (event) => ((chosen = event.id), events && draw()),
-    close: () => ((closed = true), clearTimeout(timer)),
+    choose: (event) => {
+      chosen = event.id;
+      if (events) draw();
+    },
+    close: () => {
+      closed = true;
+      clearTimeout(timer);
+    },
   };
 }

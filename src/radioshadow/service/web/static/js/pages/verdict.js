@@ -7,11 +7,15 @@ const READABLE_MS = 400;
 
 /** Wrap `update` so that figures hold still long enough to read, unless `urgent` has changed. */
 export function unhurried(update) {
-  let last = { at: -Infinity }, timer;
+  let last = { at: -Infinity },
+    timer;
   return function ask(urgent) {
     clearTimeout(timer);
     const wait = last.at + READABLE_MS - performance.now();
-    if (wait > 0 && urgent === last.urgent) return void (timer = setTimeout(ask, wait, urgent));
+    if (wait > 0 && urgent === last.urgent) {
+      timer = setTimeout(ask, wait, urgent);
+      return;
+    }
     last = { at: performance.now(), urgent };
     update();
   };
@@ -37,7 +41,13 @@ export function certificate(nodes) {
   const pips = Array.from({ length: Math.max(nodes >> 1, 1) }, () => el("span"));
   const text = el("p");
   return {
-    element: el("div.guarantee", {}, el("h3", {}, "Resistance to lying nodes"), el("div.pips", { "aria-hidden": "true" }, pips), text),
+    element: el(
+      "div.guarantee",
+      {},
+      el("h3", {}, "Resistance to lying nodes"),
+      el("div.pips", { "aria-hidden": "true" }, pips),
+      text,
+    ),
     show(fix) {
       pips.forEach((pip, index) => pip.classList.toggle("on", index < (fix?.tolerates ?? 0)));
       setText(text, guarantee(fix));

@@ -33,8 +33,17 @@ export function setupPage(app) {
     const done = Object.values(STEPS).map((each) => Boolean(each.done(flow.room, flow.status)));
     rebuild(bar, [name, done], () =>
       Object.entries(STEPS).map(([key, { title }], index) => {
-        const attributes = { "data-key": key, "aria-current": key === name && "step", onclick: () => open(key) };
-        return el(done[index] ? "button.done" : "button", attributes, el("span.number", { "aria-hidden": "true" }, done[index] ? icon("check") : index + 1), title);
+        const attributes = {
+          "data-key": key,
+          "aria-current": key === name && "step",
+          onclick: () => open(key),
+        };
+        return el(
+          done[index] ? "button.done" : "button",
+          attributes,
+          el("span.number", { "aria-hidden": "true" }, done[index] ? icon("check") : index + 1),
+          title,
+        );
       }),
     );
   }
@@ -59,8 +68,12 @@ export function setupPage(app) {
     if (status.revision !== flow.room.revision) flow.room = await request("GET", "dashboard/room");
     const before = flow.status;
     flow.status = status;
-    if (!before) return open(status.run?.kind ?? (flow.room.grid ? "model" : flow.room.site ? "calibration" : "nodes"));
-    if (before.run?.kind === name && !status.run && status.current?.made !== before.current?.made) return open("model");
+    if (!before)
+      return open(
+        status.run?.kind ?? (flow.room.grid ? "model" : flow.room.site ? "calibration" : "nodes"),
+      );
+    if (before.run?.kind === name && !status.run && status.current?.made !== before.current?.made)
+      return open("model");
     step.show?.();
     showBar();
   }
@@ -71,5 +84,11 @@ export function setupPage(app) {
   }
 
   poll();
-  return { element: el("section.stack.setup", { "aria-label": "Set up" }, bar, body), close: () => ((closed = true), clearTimeout(timer)) };
+  return {
+    element: el("section.stack.setup", { "aria-label": "Set up" }, bar, body),
+    close: () => {
+      closed = true;
+      clearTimeout(timer);
+    },
+  };
 }

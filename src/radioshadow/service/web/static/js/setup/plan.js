@@ -11,21 +11,46 @@ export function floorPlanControls(flow) {
 
   function upload({ target }) {
     const { left, bottom, right } = flow.draft.bounds;
-    const where = new URLSearchParams({ x: metres(left), y: metres(bottom), width: metres(right - left) });
+    const where = new URLSearchParams({
+      x: metres(left),
+      y: metres(bottom),
+      width: metres(right - left),
+    });
     if (target.files.length) send("PUT", `dashboard/floorplan?${where}`, target.files[0]);
   }
 
   function controls(plan) {
-    const file = field("PNG, JPEG or WebP, up to 8 MB", el("input", { type: "file", accept: "image/png,image/jpeg,image/webp", onchange: upload }));
+    const file = field(
+      "PNG, JPEG or WebP, up to 8 MB",
+      el("input", { type: "file", accept: "image/png,image/jpeg,image/webp", onchange: upload }),
+    );
     if (!plan) return file;
-    const move = (key) => (value) => send("PATCH", "dashboard/floorplan", { ...plan, [key]: metres(value) });
-    const number = (label, key) => field(label, numberInput(+planOn(flow.draft.site, plan)[key].toFixed(2), { "data-key": key }, move(key)));
-    const remove = el("button.small", { onclick: () => send("DELETE", "dashboard/floorplan") }, "Remove the picture");
-    return [el("div.row", {}, number("Left edge", "x"), number("Bottom edge", "y"), number("Picture width", "width")), remove];
+    const move = (key) => (value) =>
+      send("PATCH", "dashboard/floorplan", { ...flow.room.floorplan, [key]: metres(value) });
+    const number = (label, key) =>
+      field(label, numberInput(+planOn(flow.draft.site, plan)[key].toFixed(2), {}, move(key)));
+    const remove = el(
+      "button.small",
+      { onclick: () => send("DELETE", "dashboard/floorplan") },
+      "Remove the picture",
+    );
+    return [
+      el(
+        "div.row",
+        {},
+        number("Left edge", "x"),
+        number("Bottom edge", "y"),
+        number("Picture width", "width"),
+      ),
+      remove,
+    ];
   }
 
   return {
     element: el("details", {}, el("summary", {}, "Floor-plan picture (optional)"), body),
-    show: () => rebuild(body, [flow.room.floorplan, flow.draft.site.units], () => controls(flow.room.floorplan)),
+    show: () =>
+      rebuild(body, [flow.room.floorplan?.url, flow.draft.site.units], () =>
+        controls(flow.room.floorplan),
+      ),
   };
 }

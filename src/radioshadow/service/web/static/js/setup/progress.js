@@ -4,21 +4,30 @@ import { act } from "../api.js";
 import { el, note, setText } from "../dom.js";
 import { percent, sentence } from "../words.js";
 
-export const command = (flow, path, body = {}) => act("POST", `dashboard/setup/${path}`, body).then(flow.refresh);
+export const command = (flow, path, body = {}) =>
+  act("POST", `dashboard/setup/${path}`, body).then(flow.refresh);
 export const failure = ({ error }) => error && note("bad", sentence(error));
 
 export function cancelButton(flow) {
   function cancel() {
     const { kind, current } = flow.status.run;
-    if (kind === "survey" && current > 0 && !confirm("Give up this survey? It cannot be taken up again.")) return;
+    if (
+      kind === "survey" &&
+      current > 0 &&
+      !confirm("Give up this survey? It cannot be taken up again.")
+    )
+      return;
     command(flow, "cancel");
   }
-  return el("button.quiet", { "data-key": "cancel", onclick: cancel }, "Cancel");
+  return el("button.quiet", { onclick: cancel }, "Cancel");
 }
 
 export function busyElsewhere(flow) {
   const { kind } = flow.status.run;
-  return [note("warn", `A ${kind} is under way.`), el("button", { onclick: () => flow.open(kind) }, `Go to the ${kind}`)];
+  return [
+    note("warn", `A ${kind} is under way.`),
+    el("button", { onclick: () => flow.open(kind) }, `Go to the ${kind}`),
+  ];
 }
 
 const WORDS = {
@@ -28,7 +37,11 @@ const WORDS = {
 };
 
 export function countdown() {
-  const [dial, title, text] = [el("div.dial", { role: "timer" }), el("strong", { "aria-live": "assertive" }), el("small")];
+  const [dial, title, text] = [
+    el("div.dial", { role: "timer" }),
+    el("strong", { "aria-live": "assertive" }),
+    el("small"),
+  ];
   const element = el("div.countdown", {}, dial, title, text);
   let phase;
   function show(run) {
@@ -37,7 +50,14 @@ export function countdown() {
     dial.style.setProperty("--share", run.done / run.total);
     setText(dial, training ? percent(run.done / run.total) : `${Math.ceil(run.total - run.done)}`);
     setText(title, training ? "Training" : (WORDS[run.tasks[run.current].kind][run.phase] ?? ""));
-    setText(text, training ? `${run.activity}. You can leave this page.` : run.phase === "lead-in" ? "Recording starts at zero." : "Recording…");
+    setText(
+      text,
+      training
+        ? `${run.activity}. You can leave this page.`
+        : run.phase === "lead-in"
+          ? "Recording starts at zero."
+          : "Recording…",
+    );
     if (phase && phase !== run.phase) navigator.vibrate?.(120);
     phase = run.phase;
   }
