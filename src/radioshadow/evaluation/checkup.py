@@ -60,7 +60,7 @@ def examine(
 ) -> Checkup:
     """Look a recording over. `strangers` counts the readings of ids that are not in the site."""
     present = ~np.isnan(recording.rss)
-    reports, heard = present.any(3), present.any(2)
+    reports, heard = np.asarray(present.any(3)), np.asarray(present.any(2))
     links = present.any(0)
     strength = _link_strength(recording)
     nodes = tuple(
@@ -72,7 +72,7 @@ def examine(
         )
         for n, (name, row) in enumerate(zip(site.ids, strength, strict=True))
     )
-    silences = list(_silences(recording, np.any(reports, axis=1), np.any(heard, axis=1), site))
+    silences = list(_silences(recording, reports, heard, site))
     misplaced = list(_placement(strength, site))
     problems = [*_strangers(strangers or {}), *silences, *_stuck(recording, site)]
     problems += [remark for remark in misplaced if remark.nodes]
@@ -138,12 +138,14 @@ def _strangers(strangers: Mapping[str, int]) -> Iterator[Remark]:
 
 
 def _silences(recording: Recording, reports: Mask, heard: Mask, site: Site) -> Iterator[Remark]:
+    """`reports` and `heard` are `[frame, channel, node]`."""
+    reports = np.asarray(reports.any(1))
     for n, name in enumerate(site.ids):
-        if not (reports[:, n].any() or heard[:, n].any()):
+        if not (reports[:, n].any() or heard[..., n].any()):
             yield Remark("silent", (name,), f"node {name} is silent: it never reports or is heard")
         elif not reports[:, n].any():
             yield Remark("silent", (name,), f"node {name} is heard by others, but never reports")
-        elif not heard[:, n].any():
+        elif not heard[..., n].any():
             yield Remark("silent", (name,), f"node {name} reports, but no other node hears it")
         else:
             # Only frames in which the mesh spoke count against one node.
