@@ -1,1 +1,6 @@
 """Device-free localization that survives, and names, dead and lying radio nodes."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi and imported on first use, so that `--help` stays quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

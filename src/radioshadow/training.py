@@ -9,7 +9,8 @@ import numpy as np
 from radioshadow.arrays import Floats, Ints
 from radioshadow.background import Background, measure_background
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording
+from radioshadow.frames import Recording, join
+from radioshadow.label_fit import check_labels
 from radioshadow.labels import Labels
 from radioshadow.links.fingerprints import learn_fingerprints, no_fingerprints
 from radioshadow.links.intruders import find_intruders
@@ -31,6 +32,7 @@ DEFAULT_SETTINGS = Settings()
 class Examples:
     """The labelled frames of all recordings."""
 
+    channels: tuple[str, ...]
     background: Background
     change: Floats
     positions: Floats
@@ -61,7 +63,7 @@ def train(
         change, positions = examples.change[occupied], examples.positions[occupied]
         fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)
     period = max(recordings, key=len).period
-    channels = recordings[0].channels
+    channels = examples.channels
     model = Model(
         site, channels, period, method, background, fingerprints, spots, notes=examples.notes
     )
@@ -80,14 +82,10 @@ def collect_survey(site: Site, recordings: Sequence[Recording], labels: Labels) 
 def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Examples:
     if not recordings:
         raise InputError("there is no recording to train on")
-    if any(recording.channels != recordings[0].channels for recording in recordings):
-        raise InputError("the recordings do not all have the same channels")
-    times = np.concatenate([recording.times for recording in recordings])
-    labelled, positions = labels.at(times)
-    if not labelled.any():
-        raise InputError(_no_match(labels, times))
-    rss = np.concatenate([r.rss[labels.at(r.times)[0]] for r in recordings], dtype=np.float32)
-    times, positions = times[labelled], positions[labelled]
+    recording = join(recordings)
+    check_labels(site, recording, labels)
+    labelled, positions = labels.at(recording.times)
+    times, rss, positions = recording.times[labelled], recording.rss[labelled], positions[labelled]
 
     keep = np.isfinite(rss).any(axis=(1, 2, 3))
     empty = np.flatnonzero(keep & np.isnan(positions[:, 0]))
@@ -96,7 +94,6 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             f"the labels mark {len(empty)} frames as empty and the background needs at least "
             f"{FEWEST_EMPTY_FRAMES}: add a row with blank x and y for a time when nobody was there"
         )
-    empty = empty[np.argsort(times[empty], kind="stable")]
     notes = []
     for visit in find_intruders(rss[empty]):
         keep[empty[visit]] = False
@@ -109,25 +106,8 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
     heard = np.isfinite(background.mean).any(axis=0)
     for node in np.flatnonzero(~heard.any(axis=0) & ~heard.any(axis=1)):
         notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
-    notes += _unmatched(labels, times)
-    return Examples(background, rss[keep] - background.mean, positions[keep], tuple(notes))
-
-
-def _no_match(labels: Labels, times: Floats) -> str:
-    if not labels.spans or not len(times):
-        return f"the labels match no frame: there are no {'frames' if labels.spans else 'labels'}"
-    start, end = min(s.start for s in labels.spans), max(s.end for s in labels.spans)
-    return (
-        f"the labels match no frame: they run from {start:.1f} to {end:.1f} s, and the frames "
-        f"from {times.min():.1f} to {times.max():.1f} s"
-    )
-
-
-def _unmatched(labels: Labels, times: Floats) -> list[str]:
-    idle = [s for s in labels.spans if not ((times >= s.start) & (times <= s.end)).any()]
-    if not idle:
-        return []
-    return [f"{len(idle)} of the labels match no frame; the first starts at {idle[0].start:.1f} s"]
+    change = np.subtract(rss[keep], background.mean, dtype=np.float32)
+    return Examples(recording.channels, background, change, positions[keep], tuple(notes))
 
 
 def _choose_spots(positions: Floats) -> Floats:
@@ -150,9 +130,9 @@ def _survey(examples: Examples) -> Survey:
     spots = _choose_spots(positions)
     classes = np.full(len(examples.change), len(spots))
     if len(spots):
-        classes[examples.occupied] = np.linalg.norm(positions[:, None] - spots, axis=-1).argmin(
-            axis=1
-        )
+        from scipy.spatial import KDTree  # slow to import, and only classifiers need it
+
+        classes[examples.occupied] = KDTree(spots).query(positions)[1]
     return Survey(examples.change, examples.background.mean, spots, classes)
 
 

@@ -1,12 +1,27 @@
 """The `radioshadow` command."""
 
-import importlib
-import pkgutil
+import io
+import logging
 import sys
 
 import typer
 
-from radioshadow.cli import commands
+from radioshadow.cli.commands.attack import attack
+from radioshadow.cli.commands.audit import audit
+from radioshadow.cli.commands.benchmark import benchmark
+from radioshadow.cli.commands.check import check
+from radioshadow.cli.commands.datasets import datasets
+from radioshadow.cli.commands.demo import demo
+from radioshadow.cli.commands.evaluate import evaluate
+from radioshadow.cli.commands.init import init
+from radioshadow.cli.commands.locate import locate
+from radioshadow.cli.commands.provision import provision
+from radioshadow.cli.commands.record import record
+from radioshadow.cli.commands.reproduce import reproduce
+from radioshadow.cli.commands.serve import serve
+from radioshadow.cli.commands.simulate import simulate
+from radioshadow.cli.commands.survey import survey
+from radioshadow.cli.commands.train import train
 from radioshadow.errors import InputError
 
 app = typer.Typer(
@@ -15,15 +30,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for found in pkgutil.iter_modules(commands.__path__):
-    command = getattr(importlib.import_module(f"{commands.__name__}.{found.name}"), found.name)
-    if isinstance(command, typer.Typer):
-        app.add_typer(command, name=found.name)
-    else:
-        app.command()(command)
+for panel, commands in {
+    "Locate": (demo, check, train, locate),
+    "Run a live mesh": (init, provision, record, survey, serve),
+    "Measure": (evaluate, audit, simulate, attack, reproduce, benchmark),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(datasets, name="datasets", rich_help_panel="Measure")
 
 
 def main() -> None:
+    logging.addLevelName(logging.WARNING, "warning")
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except InputError as error:

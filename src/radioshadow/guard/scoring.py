@@ -133,7 +133,7 @@ class FrameScorer:
         self.lies = peeling.tabulate(fits, len(self.links.nodes))
 
     def expect(self, scene: Scene) -> tuple[Floats, Floats]:
-        """The residual from a scene's mean, and its variance before noise. Neither is to be changed."""
+        """The residual from a scene's mean, and its variance before noise. Both are shared."""
         if scene not in self._expected:
             if scene.places:
                 residual, variance = self.expect(scene.with_people(*scene.places[1:]))

@@ -139,3 +139,7 @@ def _check_arrays(model: Model) -> None:
         or not set(prints.spaces.tolist()) <= set(range(len(body.SURROUNDINGS)))
     ):
         raise ValueError("its arrays do not fit its site")
+    if model.classifier is not None:
+        classes = model.classifier.log_probabilities(np.zeros((1, *frame), np.float32)).shape[1]
+        if classes != len(model.spots) + 1:
+            raise ValueError("its classifier does not fit its site")

@@ -15,6 +15,7 @@ POSTURE = 0.12  # nobody stands the same way twice: a change repeats to within t
 CLEAR_DETOUR = 0.5  # metres; a body this far off a link leaves its average alone
 FEWEST_CLEAR_SPOTS = 5
 NOTABLE_OFFSET_DB = 0.4
+BATCH = 1000  # frames
 SLIPS = 0.15 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])  # metres
 
 
@@ -63,7 +64,7 @@ def learn_fingerprints(
         return [np.take_along_axis(table.astype(np.float32), bands, 0) for table in tables]
 
     def misfit(space: int) -> float:
-        """Over a sample of the spots, each allowed its own noise and a body a little off the mark."""
+        """Over some spots, each allowed its own noise and a body a little off the mark."""
         some = slice(None, None, len(spots) // 24 + 1)
         costs = []
         for slip in SLIPS:
@@ -90,14 +91,18 @@ def _bands_at(nodes: Floats, points: Floats) -> Ints:
 
 
 def _moments(change: Floats, positions: Floats, spots: Floats) -> tuple[Floats, Floats, Floats]:
-    """Per spot and link: the weight of frames nearby, their mean and their summed squares about it."""
-    distance = np.linalg.norm(spots[:, None] - positions[None], axis=-1)
-    weights = np.exp(-0.5 * (distance / SMOOTHING) ** 2).astype(np.float32)
-    weights[distance > 2.5 * SMOOTHING] = 0
-    readings = np.nan_to_num(change)
-    count = np.tensordot(weights, np.isfinite(change).astype(np.float32), 1)
-    mean = np.tensordot(weights, readings, 1) / np.maximum(count, 1e-6)
-    return count, mean, np.maximum(np.tensordot(weights, readings**2, 1) - count * mean**2, 0)
+    """Per spot and link: the weight of frames nearby, their mean and their summed squares."""
+    count, total, squares = np.zeros((3, len(spots), *change.shape[1:]), np.float32)
+    for start in range(0, len(change), BATCH):
+        some = slice(start, start + BATCH)
+        distance = np.linalg.norm(spots[:, None] - positions[some], axis=-1).astype(np.float32)
+        weights = np.exp(-0.5 * (distance / SMOOTHING) ** 2) * (distance < 2.5 * SMOOTHING)
+        readings = np.nan_to_num(change[some])
+        count += np.tensordot(weights, np.isfinite(change[some]).astype(np.float32), 1)
+        total += np.tensordot(weights, readings, 1)
+        squares += np.tensordot(weights, readings**2, 1)
+    mean = total / np.maximum(count, 1e-6)
+    return count, mean, np.maximum(squares - count * mean**2, 0)
 
 
 def _baselines(clear_means: Floats) -> Floats:

@@ -12,7 +12,7 @@ from radioshadow.localizers.evidence import Evidence
 # Links err together, the two directions of one above all, so raw scores are far too sure.
 SURVEYED_TEMPERATURE, PHYSICAL_TEMPERATURE = 2.0, 5.0
 SWAMPING_NOISE_DB = 3.0  # independent noise above this outweighs those shared errors
-SUMMIT_SHARE, SUMMIT_DROP = 0.4, 3.0
+SUMMIT_SHARE, SUMMIT_DROP = 0.5, 3.0
 
 
 class Consensus:
@@ -39,7 +39,7 @@ def _surveyed(scores: Floats, verdict: Verdict) -> Floats:
 
 
 def _physical(scores: Floats, peak: float) -> Floats:
-    """A body is wider than a cell, so the summit is flattened: its middle beats its highest cell."""
+    """A body is wider than a cell, so flatten the summit: its middle beats its top cell."""
     summit = max(SUMMIT_SHARE * peak, SUMMIT_DROP * PHYSICAL_TEMPERATURE)
     slopes = (scores + summit) / PHYSICAL_TEMPERATURE - SUMMIT_DROP
     return np.minimum(scores * (SUMMIT_DROP / summit), slopes)

@@ -1,4 +1,4 @@
-"""The answer from one frame, with no memory. It has no other frames to correct it, so it is wary."""
+"""The answer from one frame. No other frame will correct it, so it is wary."""
 
 from radioshadow.guard.verdict import Verdict
 from radioshadow.localizers.evidence import Evidence

@@ -60,4 +60,4 @@ def _summarise(
         near += weight
         x += weight * places[place, 0]
         y += weight * places[place, 1]
-    return x / near, y / near, (3 * spread + SMALLEST_RADIUS**2) ** 0.5, near, peak, belief
+    return x / near, y / near, (1.3 * spread + SMALLEST_RADIUS**2) ** 0.5, near, peak, belief

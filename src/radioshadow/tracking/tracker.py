@@ -12,7 +12,7 @@ from radioshadow.links.model import LinkModel
 from radioshadow.tracking.estimate import Answer, Estimate, estimate
 
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
-JUMP = 1e-4  # the chance of being anywhere at all, so that a lost person is found again
+JUMP = 1e-7  # the chance of being anywhere at all, so that a lost person is found again
 
 SURE_PRESENCE = 12.0
 COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
@@ -101,7 +101,8 @@ class Tracker:
         floor = np.bincount(cells, belief, len(grid.centres)).reshape(grid.shape)
         down, across = self._blur(round(min(seconds, 30.0), 1))
         prior: Floats = (down @ floor @ across).sum(axis=0).ravel()[cells] + JUMP / len(cells)
-        return prior
+        # One frame's errors are much like the last one's, so the past counts only by half.
+        return np.sqrt(prior)
 
     def _blur_matrices(self, seconds: float) -> tuple[Floats, Floats]:
         """For each pace, where a person may get to along each axis of the floor."""
@@ -112,7 +113,8 @@ class Tracker:
             np.exp(-0.5 * ((axis[:, None] - axis) / reach) ** 2) * grid.spacing / (2.5 * reach)
             for axis in (grid.ys, grid.xs)
         )
-        return shares * down, across
+        # Far tails would only fill the sums with denormal numbers, which are slow.
+        return shares * down * (down > 1e-9), across * (across > 1e-9)
 
 
 def _pair_up(priors: list[Floats], maps: tuple[Floats, ...]) -> dict[int, int]:

@@ -28,12 +28,10 @@ def train(
     from radioshadow import training
     from radioshadow.cli.terminal import progress_bars
     from radioshadow.evaluation.checkup import misplacements
-    from radioshadow.frames import join
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import save_model
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
-    from radioshadow.label_fit import check_labels
     from radioshadow.localizers.classifier import Settings
 
     options.check_output(output, inputs=[*recordings, site, labels])
@@ -52,7 +50,6 @@ def train(
             log.warning("the recordings overlap in time, so one label can apply to several of them")
         for remark in misplacements(max(captures, key=len), mesh):
             log.warning(remark.text)
-        check_labels(mesh, join(captures), truth)
         settings = Settings(seed=seed, preset=preset.value)
         model = training.train(mesh, captures, truth, method.value, settings, progress)
     save_model(model, output)
