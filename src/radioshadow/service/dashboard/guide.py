@@ -161,7 +161,7 @@ class SurveyFolder:
                     raise InputError("the mesh has changed its channels; cancel and start again")
                 writer.write(frame)
                 times.append(frame.time)
-                heard += np.isfinite(frame.rss).any()
+                heard += bool(np.isfinite(frame.rss).any())
         if heard < max(FEWEST_FRAMES, len(times) / 2):
             raise InputError("too few readings arrived; check the nodes and try again")
         if task.seconds - (times[-1] - times[0]) > task.seconds / 2:

@@ -27,9 +27,9 @@ class Shelf:
         self._previous_file = monitor.data_dir / "previous.model"
         # Cards go by the file's content, since `serve --model` also puts models here.
         cards = monitor.store.get("model cards", {})
-        self.current: Card | None = monitor.model and (
-            cards.get(_digest(self._current_file)) or _card(monitor.model)
-        )
+        self.current: Card | None = None
+        if monitor.model:
+            self.current = cards.get(_digest(self._current_file)) or _card(monitor.model)
         self.previous: Card | None = None
         if self._previous_file.exists():
             self.previous = cards.get(_digest(self._previous_file), {"notes": []})

@@ -23,7 +23,9 @@ let draft = null; // outlives the page, so that a look at another tab loses no w
 export function setupPage(app) {
   const bar = el("nav.steps", { "aria-label": "Set-up steps" });
   const body = el("div.stack");
-  let name, step, timer, closed;
+  let name, step, saving, timer, closed;
+  let requests = 0;
+  let answered = 0;
   if (!draft?.unsaved) draft = new Draft(app.room);
 
   // A step is `{element, show?}`, made from `flow`.
@@ -48,12 +50,20 @@ export function setupPage(app) {
     );
   }
 
-  /** Every step after the first needs the site saved. */
+  async function save() {
+    const saved = await draft.save(flow.room);
+    if (saved) await refresh();
+    return saved;
+  }
+
+  /** Every step after the first needs the site saved. Of several asked for meanwhile, the last opens. */
   async function open(next) {
-    if (next !== "nodes" && (draft.unsaved || (next !== "model" && !flow.room.site))) {
-      if (!(await draft.save(flow.room))) return;
-      await refresh();
-    }
+    if (next !== "nodes" && (draft.unsaved || (next !== "model" && !flow.room.site)))
+      saving ??= save().finally(() => (saving = null));
+    if (!saving || (await saving)) enter(next);
+  }
+
+  function enter(next) {
     const hadFocus = body.contains(document.activeElement);
     name = next;
     step = STEPS[name].make(flow);
@@ -63,17 +73,22 @@ export function setupPage(app) {
     if (hadFocus) bar.querySelector("[aria-current]").focus();
   }
 
+  function firstStep() {
+    if (draft.unsaved || !flow.room.site) return "nodes";
+    return flow.room.grid ? "model" : "calibration";
+  }
+
   async function refresh() {
+    const asked = ++requests;
     const status = await request("GET", "dashboard/setup");
     if (status.revision !== flow.room.revision) flow.room = await request("GET", "dashboard/room");
+    if (asked < answered) return; // overtaken by a newer answer
+    answered = asked;
     const before = flow.status;
     flow.status = status;
-    if (!before)
-      return open(
-        status.run?.kind ?? (flow.room.grid ? "model" : flow.room.site ? "calibration" : "nodes"),
-      );
-    if (before.run?.kind === name && !status.run && status.current?.made !== before.current?.made)
-      return open("model");
+    if (!before) return enter(status.run?.kind ?? firstStep());
+    const trained = !status.run && status.current?.made !== before.current?.made;
+    if (before.run?.kind === name && trained) return enter("model");
     step.show?.();
     showBar();
   }
