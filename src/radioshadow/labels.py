@@ -46,6 +46,10 @@ class Labels:
                 positions[inside] = span.position + share[:, None] * way
         return labelled, positions
 
+    def empty_spans(self) -> "Labels":
+        """Only the times when nobody was there, which is all that a survey-free model needs."""
+        return Labels(tuple(span for span in self.spans if span.position is None))
+
     def check_against(self, times: Floats) -> None:
         """Refuse labels that are on another clock than these frames; warn of doubtful ones."""
         if not self.spans or not len(times):

@@ -47,6 +47,5 @@ class Model:
             return self.background.mean.copy()
         links = self.links
         mean, _ = links.effect(links.nearest_place(np.asarray(position)), links.spaces[0])
-        return self.background.mean + (mean + links.baselines[-1]).reshape(
-            self.background.mean.shape
-        )
+        change = (mean + links.baselines[-1]).reshape(self.background.mean.shape)
+        return np.asarray(self.background.mean + change)

@@ -60,7 +60,7 @@ class Pipeline:
 
         report = self._guard.check(rss, change, self._drift.unrest, seconds)
         verdict = report.verdict
-        blind = np.count_nonzero(report.believed) < self._fewest_readings
+        blind = bool(np.count_nonzero(report.believed) < self._fewest_readings)
         evidence, clear = (Evidence(0.0, ()), False) if blind else self._weigh(change, report)
         if self._track:
             state, people = self._follow(report, evidence, clear, blind, seconds)

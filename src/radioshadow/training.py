@@ -87,7 +87,7 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
     labelled, positions = labels.at(recording.times)
     times, rss, positions = recording.times[labelled], recording.rss[labelled], positions[labelled]
 
-    keep = np.isfinite(rss).any(axis=(1, 2, 3))
+    keep = np.isfinite(rss).sum(axis=(1, 2, 3)) > 0
     empty = np.flatnonzero(keep & np.isnan(positions[:, 0]))
     if len(empty) < FEWEST_EMPTY_FRAMES:
         raise InputError(
@@ -103,8 +103,8 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             "empty; those frames were left out"
         )
     background = measure_background(rss[empty[keep[empty]]])
-    heard = np.isfinite(background.mean).any(axis=0)
-    for node in np.flatnonzero(~heard.any(axis=0) & ~heard.any(axis=1)):
+    heard = np.isfinite(background.mean).sum(axis=0)
+    for node in np.flatnonzero(heard.sum(axis=0) + heard.sum(axis=1) == 0):
         notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
     change = np.subtract(rss[keep], background.mean, dtype=np.float32)
     return Examples(recording.channels, background, change, positions[keep], tuple(notes))
@@ -116,7 +116,8 @@ def _choose_spots(positions: Floats) -> Floats:
     places = places[np.argsort(-frames, kind="stable")]
     spacing = SPOT_SPACING
     while True:
-        spots, left = [], places
+        spots: list[Floats] = []
+        left = places
         while len(left) and len(spots) <= MOST_SPOTS:
             spots.append(left[0])
             left = left[np.linalg.norm(left - left[0], axis=1) >= spacing]
@@ -143,7 +144,7 @@ def _imagine_survey(model: Model, empty: Examples, seed: int) -> Examples:
     cells = np.arange(len(links.places)).reshape(links.grid.shape)
     places = np.repeat(cells[stride // 2 :: stride, stride // 2 :: stride], IMAGINED_FRAMES)
     change = empty.change[rng.integers(len(empty.change), size=len(places))]
-    for frame, place in zip(change, places, strict=True):
+    for frame, place in zip(change, places.tolist(), strict=True):
         mean, variance = (
             t.reshape(frame.shape) for t in links.effect(place, rng.choice(links.spaces))
         )

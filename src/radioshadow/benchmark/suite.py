@@ -21,7 +21,6 @@ from radioshadow.io.labels_file import write_labels
 from radioshadow.io.model_file import save_model
 from radioshadow.io.native import write_recording
 from radioshadow.io.site_file import write_site
-from radioshadow.labels import Labels
 from radioshadow.model import Model
 from radioshadow.pipeline import locate
 from radioshadow.service.data_dir import DataDir
@@ -60,7 +59,6 @@ def on_captures(folder: Path) -> Iterator[str]:
         ("SPAN", span.site, span.train.recording, span.train.labels, span.test.recording),
         ("basement", basement.site, basement.recording, basement.outbound, basement.recording),
     ):
-        empty = Labels(tuple(span for span in labels.spans if span.position is None))
         liars = len(site.nodes) // 4
         attacker = Attacker("random-links", liars, Knowledge(site.positions), persistent=True)
         attacked, _ = attack_recording(test, [attacker])
@@ -68,7 +66,7 @@ def on_captures(folder: Path) -> Iterator[str]:
         for kind, model, frames in (
             ("surveyed", surveyed, test),
             (f"surveyed, {liars} nodes sending junk", surveyed, attacked),
-            ("survey-free", train(site, [training], empty), test),
+            ("survey-free", train(site, [training], labels.empty_spans()), test),
         ):
             best = min(_locating_seconds(model, frames) for _ in range(3))
             yield f"{name + ', ' + kind:<44}{1000 * best / len(frames):.2f} ms a frame"

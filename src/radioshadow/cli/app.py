@@ -18,6 +18,7 @@ from radioshadow.cli.commands.locate import locate
 from radioshadow.cli.commands.provision import provision
 from radioshadow.cli.commands.record import record
 from radioshadow.cli.commands.reproduce import reproduce
+from radioshadow.cli.commands.scorecard import scorecard
 from radioshadow.cli.commands.serve import serve
 from radioshadow.cli.commands.simulate import simulate
 from radioshadow.cli.commands.survey import survey
@@ -33,7 +34,7 @@ app = typer.Typer(
 for panel, commands in {
     "Locate": (demo, check, train, locate),
     "Run a live mesh": (init, provision, record, survey, serve),
-    "Measure": (evaluate, audit, simulate, attack, reproduce, benchmark),
+    "Measure": (evaluate, audit, simulate, attack, reproduce, scorecard, benchmark),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

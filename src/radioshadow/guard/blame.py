@@ -37,7 +37,7 @@ class Blame:
 
     @property
     def blamed(self) -> Mask:
-        return self.reasons != BLAMELESS
+        return self.reasons > BLAMELESS
 
 
 def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:

@@ -105,5 +105,5 @@ def _against_cells(
                 gain += gains[entry]
                 support[ends[entry, 0]] += extra[entry]
                 support[ends[entry, 1]] += extra[entry]
-            limit, level = _survives(far_lead - gain, support, limit, level)
+            limit, level = _survives(far_lead - float(gain), support, limit, level)
     return limit

@@ -12,8 +12,8 @@ SILENT_SECONDS, SILENT_FRAMES, REPEATS, MISSED_CHANGES = range(4)
 
 def silent_nodes(rss: Floats) -> Mask:
     """The nodes that neither reported nor were heard in a frame."""
-    present = np.isfinite(rss).any(axis=0)
-    silent: Mask = ~(present.any(axis=0) | present.any(axis=1))
+    present = np.isfinite(rss)
+    silent: Mask = present.sum(axis=(0, 1)) + present.sum(axis=(0, 2)) == 0
     return silent
 
 

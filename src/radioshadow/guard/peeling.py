@@ -92,7 +92,7 @@ def peel(
                     column[lie, peer] -= lies[lie, node * nodes + peer] - fit[node * nodes + peer]
                 if extent == LINKS:
                     row[lie, peer] -= lies[lie, peer * nodes + node] - fit[peer * nodes + node]
-        score += profit
+        score += float(profit)
         thrown[node], told[node] = extent, kind
         gains[node] += gain
 

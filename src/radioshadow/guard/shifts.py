@@ -27,7 +27,7 @@ def find_shifts(change: Floats, present: Floats, nodes: int) -> Shifts:
 
 def on_links(gains: Floats) -> Floats:
     """`[as receiver or sender, node]` to `[link]`."""
-    return (gains[0, :, None] + gains[1]).ravel()
+    return np.add.outer(gains[0], gains[1]).ravel()
 
 
 @compiled

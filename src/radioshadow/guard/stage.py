@@ -64,7 +64,7 @@ class Guard:
         believed, trust = verdict.believed, self.trust
         blame = assign_blame(verdict, HINTED if self._remember else 1.0)
         if self._remember:
-            trust.update(blame, checked=believed.any(axis=(0, 2)))
+            trust.update(blame, checked=believed.sum(axis=(0, 2)) > 0)
             suspect, scores = trust.suspect & ~(dead | stuck), trust.score * ~stuck
         else:
             suspect = blame.blamed & (blame.gravity > GLARING)

@@ -140,7 +140,7 @@ class Verdict:
         storytellers = np.count_nonzero(empty.thrown * (empty.lies != JUNK))
         few = storytellers <= MOST_STORYTELLERS * len(empty.thrown)
         watched = self._judge.watched[self.outcome.occupied.scene.places[0]]
-        return self.presence <= -EMPTY_MARGIN * watched and few and self.covered
+        return bool(self.presence <= -EMPTY_MARGIN * watched and few) and self.covered
 
     def tolerates(self, position: tuple[float, float] | None) -> int:
         """The certificate of "one person at `position`", or of "empty" for None."""

@@ -87,8 +87,7 @@ class LinkModel:
 
     def crossed(self, links: Mask) -> Mask:
         """The places that at least one of `links[channel, link]` passes through."""
-        crossed: Mask = (self.bands[:, links.any(axis=0)] <= body.CROSSING_BAND).any(axis=1)
-        return crossed
+        return np.asarray((self.bands[:, links.any(axis=0)] <= body.CROSSING_BAND).any(axis=1))
 
     def effect(self, place: int, space: int) -> tuple[Floats, Floats]:
         """The mean and variance that a person at `place` adds to each link."""

@@ -42,4 +42,5 @@ def _physical(scores: Floats, peak: float) -> Floats:
     """A body is wider than a cell, so flatten the summit: its middle beats its top cell."""
     summit = max(SUMMIT_SHARE * peak, SUMMIT_DROP * PHYSICAL_TEMPERATURE)
     slopes = (scores + summit) / PHYSICAL_TEMPERATURE - SUMMIT_DROP
-    return np.minimum(scores * (SUMMIT_DROP / summit), slopes)
+    flattened: Floats = np.minimum(scores * (SUMMIT_DROP / summit), slopes)
+    return flattened
