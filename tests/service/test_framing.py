@@ -89,6 +89,17 @@ def test_lost_reports_stay_missing_and_do_not_slow_the_frames(monkeypatch):
     assert np.mean([heard_from(frame) for frame in frames]) == pytest.approx(0.9, abs=0.03)
 
 
+@pytest.mark.parametrize("period", [0.3, 5.0])
+@pytest.mark.parametrize("held_up_from", [0, 20])
+def test_a_backlog_does_not_set_off_a_rush_of_empty_frames(monkeypatch, period, held_up_from):
+    start, end = held_up_from * period, (held_up_from + 10) * period
+    reports = [
+        (end + (at - end) / period / 100 if start <= at < end else at, *report)
+        for at, *report in sweeps(50, period)
+    ]
+    assert len(Bench(monkeypatch, period=period).play(reports, 50 * period)) <= 52
+
+
 def test_frame_times_do_not_gain_on_the_system_clock(bench):
     frames = bench.play(sweeps(500, 0.1003), 50)
     assert frames[-1].time <= bench.wall() + 0.001

@@ -100,9 +100,9 @@ class Broker:
     def subscribe(self, filters: Iterable[str], instead_of: Iterable[str] = ()) -> None:
         added, removed = set(filters) - self._filters, set(instead_of) - set(filters)
         self._filters = (self._filters | added) - removed
-        if added:
+        if added and self.connected:
             self._client.subscribe([(topic, 0) for topic in added])
-        if removed:
+        if removed and self.connected:
             self._client.unsubscribe(list(removed))
 
     def publish(self, topic: str, payload: str, retain: bool = False) -> None:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -57,6 +57,7 @@ class Inlet:
         self._census = Census()
         self._framer = Framer(1, 1, 1.0, time.monotonic())
         self._reviewed = 0.0
+        self._tallies: deque[tuple[float, int]] = deque()
         self._sweep: tuple[Floats, float | None] | None = None
         self._swept = float("-inf")
         self._last_time = float("-inf")
@@ -203,9 +204,20 @@ class Inlet:
             return
         self._reviewed = now
         measured, fixed = self._census.period(now), self.layout.site.frame_period
+        self._tallies.append((now, self.accepted))
+        while len(self._tallies) > 2 and now - self._tallies[1][0] >= max(2.0, self.period):
+            self._tallies.popleft()
+        if measured and measured < self.period and not self._fills(self.layout, measured):
+            measured = self.period
         self._framer.period = fixed or measured or self.period
         self._framer.may_close_early = not (fixed and measured and measured < 0.75 * fixed)
         self.shared = frozenset(it.id for it in self._census.heard(now) if it.shared and it.in_site)
+
+    def _fills(self, layout: Layout, period: float) -> bool:
+        """Whether the last seconds brought enough reports for this pace. A backlog's do not."""
+        (then, before), (now, accepted) = self._tallies[0], self._tallies[-1]
+        full = len(layout.channels) * len(layout.site.nodes) * max(now - then, 1.0) / period
+        return accepted - before >= full / 4
 
 
 def _rearranged(rss: Floats, ids: Sequence[str], channels: Sequence[str], layout: Layout) -> Floats:
