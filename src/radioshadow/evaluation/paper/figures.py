@@ -81,6 +81,7 @@ def _distribution(axes: Axes, results: Results) -> None:
     for name, look in LINES.items():
         axes.ecdf(results.trials[name][noisy], **look)
     axes.set(title=f"Trials at SNR {PAPER_SNR} dB", xlabel=ACCURACY, ylabel="share of trials")
+    axes.set_xlim(right=min(axes.get_xlim()[1], 100.2))
 
 
 def _against_claims(axes: Axes, results: Results) -> None:
@@ -88,10 +89,11 @@ def _against_claims(axes: Axes, results: Results) -> None:
     ours = [results.accuracy(name, noisy) for name in names]
     colours = [LINES[name]["color"] for name in names]
     places = range(len(names))
-    claimed = axes.bar([x - 0.2 for x in places], list(REPORTED.values()), 0.38, color=style.FAINT)
-    measured = axes.bar([x + 0.2 for x in places], ours, 0.38, color=colours)
+    claimed = axes.barh([y - 0.2 for y in places], list(REPORTED.values()), 0.38, color=style.FAINT)
+    measured = axes.barh([y + 0.2 for y in places], ours, 0.38, color=colours)
     for bars in (claimed, measured):
-        axes.bar_label(bars, fmt="%.0f", fontsize=8)
-    axes.set_xticks(places, [name.replace(" ", "\n") for name in names], fontsize=8)
-    axes.set(title=f"Claimed (grey) and measured at {PAPER_SNR} dB", ylabel=ACCURACY, ylim=(0, 108))
-    axes.grid(False, axis="x")
+        axes.bar_label(bars, fmt=" %.0f", fontsize=8)
+    axes.set_yticks(places, [name.replace(" ", "\n") for name in names])
+    axes.set(title=f"At {PAPER_SNR} dB; the claim in grey", xlabel=ACCURACY, xlim=(0, 110))
+    axes.invert_yaxis()
+    axes.grid(False, axis="y")
