@@ -22,7 +22,7 @@ def frames(model, room_folder):
 
 @pytest.fixture(scope="module")
 def forgeries(model, frames):
-    attacker = SearchAttacker(model, queries=16)
+    attacker = SearchAttacker(model)
     by_frame = [attacker.escalate(*pair, KS) for pair in zip(*frames, strict=True)]
     return dict(zip(KS, zip(*by_frame, strict=True), strict=True))
 

@@ -29,7 +29,7 @@ def save(demo: Demo, path: Path) -> None:
             _draw_walk(axes, demo, name)
         handles = [
             Line2D([], [], color=PATH, lw=7, solid_capstyle="round", label="true path"),
-            Line2D([], [], color=style.MUTED, marker="o", ls="", label="reported position"),
+            Line2D([], [], color=style.MUTED, marker="o", lw=0.6, label="answer, and its error"),
             Line2D([], [], color=style.MUTED, marker="x", ls="", label="person missed"),
             *floor.node_legend(),
         ]
@@ -42,7 +42,7 @@ def _draw_walk(axes: Axes, demo: Demo, name: str) -> None:
     intrusion, colour = demo.intrusion, COLOURS[name]
     outcomes, fix = intrusion.attacked[name], intrusion.last_fix
     floor.draw_floor(axes, demo.site.model_copy(update={"zones": ()}))
-    axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
+    axes.set(xticks=[], yticks=[], xlabel="", ylabel="", anchor="S")
     axes.plot(*intrusion.truth.T, color=PATH, lw=12, solid_capstyle="round", zorder=1)
     misses = np.stack([outcomes.truth, outcomes.found], axis=1)[outcomes.occupied]
     axes.add_collection(LineCollection(list(misses), color=colour, lw=0.6, alpha=0.45))

@@ -52,6 +52,10 @@ class Outcomes:
         return ~self.occupied & ~self.unknown
 
     @property
+    def accusing(self) -> Mask:
+        return np.asarray(self.suspect.any(axis=1))
+
+    @property
     def error(self) -> Floats:
         """Metres off; 4 for a person who was given no position, and NaN for nobody."""
         distance = np.hypot(*(self.found - self.truth).T)

@@ -43,26 +43,26 @@ class Plan:
 
 
 class SearchAttacker:
-    """Holds all the links of k nodes, and asks the pipeline at most `queries` times a frame."""
+    """Holds all the links of k nodes, and asks the pipeline at most `queries` times for each k."""
 
     def __init__(self, model: Model, queries: int = 48, seed: int = 0, guard: bool = True) -> None:
         self.model, self.queries = model, queries
         self.rng = np.random.default_rng([seed, *b"search"])
         self.oracle = Pipeline(model, track=False, guard=guard)
         self.cells = np.stack(np.meshgrid(model.grid.xs, model.grid.ys), axis=-1)
-        places = _places(model, self.cells)
+        spots, others = _places(model, self.cells)
+        places, self.spot_count = np.vstack([spots, others]), len(spots)
         self.places = np.vstack([places, [np.nan, np.nan]])
         self.expected = np.stack(
             [*(model.expected((x, y)) for x, y in places), model.expected(None)]
         ).astype(np.float32)
         self.spread = np.hypot(np.nan_to_num(model.background.spread), LEAST_SPREAD_DB)
 
-    def forge(self, frame: Frame, truth: Floats, k: int) -> Forgery:
-        """The most damaging frame found. `truth` is the person in metres, or NaNs for nobody."""
-        return self.escalate(frame, truth, [k])[0]
-
     def escalate(self, frame: Frame, truth: Floats, ks: Sequence[int]) -> list[Forgery]:
-        """The same for rising numbers of nodes. Each starts from the last, and does no less."""
+        """The most damaging frame found for each of a rising number of nodes.
+
+        Each starts from the last and does no less. `truth` is the person in metres, or NaNs.
+        """
         search = _Search(self, frame, truth)
         best, damage = Plan(0, np.zeros(frame.rss.shape[-1], bool)), -np.inf
         forgeries = []
@@ -102,6 +102,7 @@ class _Search:
         wrong = ~(np.hypot(*(attacker.places - truth).T) <= WRONG_BEYOND + 0.05)
         wrong[-1] = not nobody
         self.wanted = attacker.expected[wrong]
+        self.surveyed = np.flatnonzero(wrong) < attacker.spot_count
         # Per target and pair of nodes: what honest readings say against it, and forged ones for.
         self.against = self._misfit(self.rss, self.wanted) - self._misfit(self.rss, self.true)
         self.worth = self.against + 0.5 * self._misfit(self.wanted, self.true)
@@ -109,7 +110,11 @@ class _Search:
     def openings(self, k: int, earlier: Plan) -> list[Plan]:
         """The likeliest plans for k nodes, given the best one for fewer."""
         taken, won = most_valuable_nodes(self.worth, k)
-        self.shortlist = np.argsort(self.against.sum(axis=(1, 2)) / 2 - won)[:SHORTLIST]
+        ranked = np.argsort(self.against.sum(axis=(1, 2)) / 2 - won)
+        # Unsurveyed places are cheap to argue for but hard to be believed at, so take both in turn.
+        kinds = ranked[self.surveyed[ranked]], ranked[~self.surveyed[ranked]]
+        turns = np.concatenate([np.arange(len(kind)) for kind in kinds])
+        self.shortlist = np.concatenate(kinds)[np.argsort(turns, kind="stable")][:SHORTLIST]
         if not self.nobody and len(self.wanted) - 1 not in self.shortlist:
             self.shortlist[-1] = len(self.wanted) - 1  # Cloaking is always worth a try.
         plain = [Plan(int(target), taken[target]) for target in self.shortlist]
@@ -172,9 +177,9 @@ def _witnesses(worth: Floats, taken: Mask) -> Ints:
     return honest[np.argsort(-worth[np.ix_(honest, honest)].sum(axis=1))]
 
 
-def _places(model: Model, cells: Floats) -> Floats:
+def _places(model: Model, cells: Floats) -> tuple[Floats, Floats]:
     """The surveyed spots, and a coarse grid for the floor between and beyond them."""
     spots = np.reshape(model.spots, (-1, 2))
     spots = spots[:: max(-(-len(spots) // (MOST_PLACES // 2)), 1)]
     stride = int(np.ceil(np.sqrt(cells[..., 0].size / (MOST_PLACES - len(spots)))))
-    return np.vstack([spots, cells[::stride, ::stride].reshape(-1, 2)])
+    return spots, cells[::stride, ::stride].reshape(-1, 2)
