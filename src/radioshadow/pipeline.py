@@ -22,7 +22,7 @@ from radioshadow.tracking.alone import judge_alone
 from radioshadow.tracking.drift import Drift
 from radioshadow.tracking.estimate import Answer, Estimate
 from radioshadow.tracking.likeness import Sifter, Sighting
-from radioshadow.tracking.tracker import SURE_PRESENCE, Tracker
+from radioshadow.tracking.tracker import Tracker
 
 __all__ = ["Pipeline", "Step", "locate"]
 
@@ -142,14 +142,11 @@ class Pipeline:
         self, report: Report, evidence: Evidence, clear: bool, blind: bool, seconds: float
     ) -> Answer:
         if blind:
-            return self._tracker.update(0.0, clear, blind, (), seconds)
+            return self._tracker.update(Sighting.BLIND, evidence, clear, seconds)
         sighting = self._sifter.sift(report.verdict, self._tracker.people)
-        presence = evidence.presence
-        if self._guarded and sighting in (Sighting.DOUBTFUL, Sighting.FURNITURE):
-            presence = 0.0
-        elif sighting is Sighting.MOVEMENT and presence > 0:
-            presence += SURE_PRESENCE
-        state, people = self._tracker.update(presence, clear, blind, evidence.maps, seconds)
+        if not self._guarded and evidence.presence > 0:
+            sighting = Sighting.PERSON
+        state, people = self._tracker.update(sighting, evidence, clear, seconds)
         self._drift.follow(report, sighting, people, seconds)
         return state, people
 

@@ -85,13 +85,6 @@ def _symptoms(
     channels, nodes, _ = residual.shape
     reasons, shift_db = np.full(nodes, BLAMELESS, np.int8), np.zeros(nodes, np.float32)
     for node in range(nodes):
-        if exact:
-            false_reports = 0
-            for channel in range(channels):
-                for peer in range(nodes):
-                    false_reports += falsified[channel, node, peer] & (thrown[peer] != LINKS)
-            if false_reports > FALSIFIED_SHARE * channels * nodes:
-                reasons[node] = CONTRADICTS
         if thrown[node] == BELIEVED:
             continue
         for side in range(2):  # as a receiver, then as a sender
@@ -116,5 +109,18 @@ def _symptoms(
             if side == 0 and count > 2 and wild > 0.5 * count:
                 reasons[node] = ERRATIC
             elif side == 0 and one_sided >= max(2, 0.07 * count) * (1 if exact else 1.5):
+                reasons[node] = CONTRADICTS
+    if exact:
+        # One odd link can be a deep fade; among proven liars it is likelier to be an accomplice.
+        proven = 0
+        for node in range(nodes):
+            proven += reasons[node] == CONTRADICTS
+        for node in range(nodes):
+            false_reports = 0
+            for channel in range(channels):
+                for peer in range(nodes):
+                    false_reports += falsified[channel, node, peer] & (thrown[peer] != LINKS)
+            allowed = FALSIFIED_SHARE * channels * nodes + (proven == 0)
+            if reasons[node] == BLAMELESS and false_reports > allowed:
                 reasons[node] = CONTRADICTS
     return reasons, shift_db

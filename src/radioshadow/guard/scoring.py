@@ -22,7 +22,8 @@ PLAUSIBLE_OUTLIER_COST = 1.2
 # Noise on every link, as (dB, whether it grows in deep fades as the room's own changes do).
 NOISE_LADDER = (
     (0.0, True), (0.6, True), (1.0, True), (1.5, True), (2.0, False), (2.2, True),
-    (3.3, False), (3.3, True), (5.0, False), (5.0, True), (7.0, False), (10.0, False),
+    (3.3, False), (3.3, True), (5.0, False), (5.0, True), (6.5, False), (8.7, False),
+    (13.0, False),
 )  # fmt: skip
 
 

@@ -27,7 +27,8 @@ def find_shifts(change: Floats, present: Floats, nodes: int) -> Shifts:
 
 def on_links(gains: Floats) -> Floats:
     """`[as receiver or sender, node]` to `[link]`."""
-    return np.add.outer(gains[0], gains[1]).ravel()
+    links: Floats = np.add.outer(gains[0], gains[1]).ravel()
+    return links
 
 
 @compiled

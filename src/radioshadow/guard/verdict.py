@@ -96,7 +96,10 @@ class Verdict:
 
     @property
     def shaded(self) -> bool:
-        """Whether some link has dropped both ways, as under a body that other nodes are hiding."""
+        """Whether a body nearly fits, or a link has dropped both ways as under one that is hidden."""
+        place = self.outcome.occupied.scene.places[0]
+        if self._judge.watched[place] and self.presence > -EMPTY_MARGIN:
+            return True
         empty, scorer = self.outcome.empty, self.scorer
         nodes = len(empty.thrown)
         residual, variance = scorer.expect(empty.scene)
@@ -139,8 +142,7 @@ class Verdict:
         empty = self.outcome.empty
         storytellers = np.count_nonzero(empty.thrown * (empty.lies != JUNK))
         few = storytellers <= MOST_STORYTELLERS * len(empty.thrown)
-        watched = self._judge.watched[self.outcome.occupied.scene.places[0]]
-        return bool(self.presence <= -EMPTY_MARGIN * watched and few) and self.covered
+        return bool(self.presence <= 0 and few) and self.covered
 
     def tolerates(self, position: tuple[float, float] | None) -> int:
         """The certificate of "one person at `position`", or of "empty" for None."""

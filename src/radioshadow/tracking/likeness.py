@@ -17,7 +17,7 @@ from radioshadow.tracking.estimate import Estimate
 SHADOW_WORTH = 0.055  # likeness is the share of the disturbance explained, plus this much shadow
 LIKE_A_PERSON, UNLIKE_A_PERSON = 0.85, 0.6
 STILL_THE_SAME_PERSON = 0.45  # the likeness that is enough for someone already followed
-STRIDE = 1.0  # metres from their last position
+SWAY, STRIDE = 0.35, 1.0  # metres from their last position
 LIVELY = 2.0  # times the usual variance between frames
 SHADOWLESS, FAINT_SHADOW = -1.0, 2.0
 STRONG_SCATTER = 35.0
@@ -26,6 +26,7 @@ FRAMES_TO_DISMISS = FRAMES_TO_KNOW_THE_ROOM = 3
 
 
 class Sighting(Enum):
+    BLIND = auto()
     NOTHING = auto()
     PERSON = auto()
     MOVEMENT = auto()
@@ -68,8 +69,8 @@ class Sifter:
             return Sighting.MOVEMENT if likeness >= UNLIKE_A_PERSON else Sighting.PERSON
 
         place = verdict.links.places[scene.places[0]]
-        known = any(math.dist((person.x, person.y), place) < STRIDE for person in followed)
-        if likeness >= (STILL_THE_SAME_PERSON if known else LIKE_A_PERSON):
+        moved = min((math.dist((it.x, it.y), place) for it in followed), default=math.inf)
+        if moved < SWAY or likeness >= (STILL_THE_SAME_PERSON if moved < STRIDE else LIKE_A_PERSON):
             return Sighting.PERSON
         if shadow > FAINT_SHADOW or (scatters and verdict.presence > STRONG_SCATTER):
             # At the start, what the shadow leaves unexplained may only be a stale calibration.

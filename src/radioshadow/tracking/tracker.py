@@ -9,12 +9,14 @@ import numpy as np
 from radioshadow.arrays import Floats
 from radioshadow.fix import State
 from radioshadow.links.model import LinkModel
+from radioshadow.localizers.evidence import Evidence
 from radioshadow.tracking.estimate import Answer, Estimate, estimate
+from radioshadow.tracking.likeness import Sighting
 
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
 JUMP = 1e-7  # the chance of being anywhere at all, so that a lost person is found again
 
-SURE_PRESENCE = 12.0
+SURE_PRESENCE, MOVING_PRESENCE = 12.0, 4.0
 COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
 CONFIRM_FRAMES = 3
 
@@ -30,21 +32,27 @@ class Track:
 class Tracker:
     def __init__(self, links: LinkModel, period: float) -> None:
         self._links = links
+        # More channels give chance disturbances more to fit, as well as people.
+        self._sure = SURE_PRESENCE * len(links.calibrated) ** 0.25
         self._coast = max(COAST_SECONDS, COAST_FRAMES * period)
         self._state: State = "unknown"
+        self._was_empty = False  # and has been in view since
         self._tracks: list[Track] = []
         self._unsupported = 0.0  # seconds since a frame last bore out the state
         self._rising = self._clear_frames = 0.0
         self._blur = lru_cache(maxsize=64)(self._blur_matrices)
 
-    def update(
-        self, presence: float, clear: bool, blind: bool, maps: tuple[Floats, ...], seconds: float
-    ) -> Answer:
-        self._update_state(presence, clear, blind, seconds)
+    def update(self, sighting: Sighting, evidence: Evidence, clear: bool, seconds: float) -> Answer:
+        """`clear` is whether the frame is enough to say that nobody is there."""
+        seen = sighting in (Sighting.PERSON, Sighting.MOVEMENT) and evidence.presence > 0
+        # Strong frames add up; weak ones, which a moved chair also gives, do not.
+        weak = MOVING_PRESENCE if sighting is Sighting.MOVEMENT else self._sure
+        self._rising = max(self._rising + evidence.presence - weak, 0) if seen else 0
+        self._update_state(seen, clear, sighting is Sighting.BLIND, seconds)
         if self._state != "occupied":
             self._tracks = []
-        elif presence > 0 and not blind:
-            self._follow(maps, seconds)
+        elif seen:
+            self._follow(evidence.maps, seconds)
         else:
             self._tracks = [
                 Track(self._coasted(track.estimate, seconds), track.hits, track.confirmed)
@@ -56,14 +64,11 @@ class Tracker:
     def people(self) -> list[Estimate]:
         return [track.estimate for track in self._tracks if track.confirmed]
 
-    def _update_state(self, presence: float, clear: bool, blind: bool, seconds: float) -> None:
+    def _update_state(self, seen: bool, clear: bool, blind: bool, seconds: float) -> None:
         """Entering a state takes more evidence than staying in it."""
-        seen = presence > 0 and not blind
-        # Strong frames add up; weak ones, which a moved chair also gives, do not.
-        self._rising = max(self._rising + presence - SURE_PRESENCE, 0) if seen else 0
         self._clear_frames = self._clear_frames + 1 if clear else 0
-        fresh = self._state == "unknown"
-        if seen and (self._state == "occupied" or self._rising > (0 if fresh else SURE_PRESENCE)):
+        fresh = self._state == "unknown" and not self._was_empty
+        if seen and (self._state == "occupied" or self._rising > (0 if fresh else self._sure)):
             self._state, self._unsupported, self._rising = "occupied", 0.0, 0.0
         elif clear and (self._state != "occupied" or self._clear_frames >= CONFIRM_FRAMES):
             self._state, self._unsupported = "empty", 0.0
@@ -71,6 +76,8 @@ class Tracker:
             self._unsupported += seconds
             if self._unsupported > self._coast or (blind and self._state == "empty"):
                 self._state = "unknown"
+        if self._state != "unknown" or blind:
+            self._was_empty = self._state == "empty"
 
     def _follow(self, maps: tuple[Floats, ...], seconds: float) -> None:
         priors = [self._predict(track.estimate.belief, seconds) for track in self._tracks]

@@ -14,6 +14,7 @@ def scorecard(seed: options.SeedOption = 0) -> None:
         print(f"\n{title}")
         for figure in measure(captures):
             value = f"{figure.value:.{3 if figure.unit == ' m' else 1}f}{figure.unit}"
-            target = f"{figure.bound} {figure.target:g}{figure.unit}"
-            verdict = "" if figure.met else "  MISSED"
-            print(f"  {figure.name:<56}{value:>8}  {target}{verdict}", flush=True)
+            line = f"  {figure.name:<56}{value:>8}"
+            if figure.target is not None:
+                line += f"  {figure.bound} {figure.target:g}{figure.unit}"
+            print(line if figure.met else f"{line}  MISSED", flush=True)

@@ -57,7 +57,7 @@ def naming(captures: Captures) -> Iterator[Figure]:
         yield share(f"{name} {k}: liars named after 10 frames", np.array(liars), "≥", 95)
         yield share(f"{name} {k}: honest nodes accused", np.array(honest), "≤", 1)
     clean = judged(model, captures.span.test.recording, captures.truth)
-    yield share("clean frames that accuse anyone", clean.suspect.any(axis=1), "≤", 1)
+    yield share("clean frames that accuse anyone", clean.accusing, "≤", 1)
 
 
 def _person_attacked(captures: Captures, name: str, k: int) -> Outcomes:

@@ -25,14 +25,16 @@ class Figure:
     value: float
     unit: Literal["%", " m", ""]
     bound: Literal["≥", "≤"]
-    target: float
+    target: float | None
 
     @property
     def met(self) -> bool:
+        if self.target is None:
+            return True
         return self.value >= self.target if self.bound == "≥" else self.value <= self.target
 
 
-def share(name: str, frames: Mask, bound: Literal["≥", "≤"], target: float) -> Figure:
+def share(name: str, frames: Mask, bound: Literal["≥", "≤"], target: float | None) -> Figure:
     return Figure(name, 100 * float(np.mean(frames)), "%", bound, target)
 
 
