@@ -19,7 +19,7 @@ from radioshadow.pipeline import Pipeline, Step
 from radioshadow.simulation.attacks import Forgery, assert_budget, held_links, whole_dbm
 
 MOST_PLACES = 240
-SHORTLIST = 10
+SHORTLIST = 26
 LEAST_SPREAD_DB = 1.5
 MISFIT_CAP = 9.0
 JUNK_DB = 20
@@ -67,7 +67,7 @@ class SearchAttacker:
         best, damage = Plan(0, np.zeros(frame.rss.shape[-1], bool)), -np.inf
         forgeries = []
         for k in ks:
-            openings = search.openings(k, best)[: max(self.queries // 2, 1)]
+            openings = search.openings(k, best)[: max(3 * self.queries // 4, 1)]
             encores = ENCORES
             for query in range(self.queries if k else 0):
                 plan = openings[query] if query < len(openings) else search.vary(best, k)
@@ -118,10 +118,10 @@ class _Search:
         if not self.nobody and len(self.wanted) - 1 not in self.shortlist:
             self.shortlist[-1] = len(self.wanted) - 1  # Cloaking is always worth a try.
         plain = [Plan(int(target), taken[target]) for target in self.shortlist]
-        bold = [replace(plan, stretch=0.3, push=0.7) for plan in plain]
+        bold = [replace(plan, stretch=0.3, push=0.7) for plan in plain[:6]]
         framing = [replace(plan, push=0.7, framed=2) for plan in plain[:3]]
         grown = [self._filled(earlier, k)] if earlier.taken.any() else []
-        return [*grown, *bold[:3], *plain[:3], *framing, *bold[3:], *plain[3:]]
+        return [*grown, *bold, *framing, *plain]
 
     def _filled(self, plan: Plan, k: int) -> Plan:
         taken = plan.taken.copy()
