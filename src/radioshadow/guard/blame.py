@@ -22,6 +22,7 @@ BLAMELESS, SHIFTED, ERRATIC, CONTRADICTS = -1, 0, 1, 2
 WILD_DB = 7.0
 ONE_SIDED_DB = 3.0
 FALSIFIED_SHARE = 0.03
+ARMS_LENGTH = 0.75  # metres
 CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
 
 
@@ -48,6 +49,12 @@ def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:
     reasons, shift_db = _symptoms(
         verdict.residual, verdict.falsified, thrown, scorer.shifts.own, exact
     )
+    for place in best.scene.places:
+        if place >= verdict.links.spot_count and np.count_nonzero(thrown):
+            # A body right in front of an antenna can weaken all its links more than any model says.
+            near = np.hypot(*(verdict.links.nodes - verdict.links.places[place]).T) < ARMS_LENGTH
+            weakened = scorer.shifts.own.max(axis=0) <= 0
+            reasons[near & weakened & (reasons != CONTRADICTS)] = BLAMELESS
     if exact and verdict.copied:
         reasons[_storytellers(verdict, lies, gains) & (reasons == BLAMELESS)] = CONTRADICTS
     return Blame(reasons, shift_db, gains / scorer.prices[0])
@@ -78,12 +85,33 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
 
 
 @compiled
+def _one_sided(residual: np.float32, reverse: np.float32) -> int:
+    return int(abs(residual) > ONE_SIDED_DB + 2 * abs(reverse))
+
+
+@compiled
+def _one_sided_share(residual: Floats, thrown: Ints) -> float:
+    """How often, among the believed nodes, a link is off in one direction only."""
+    channels, nodes, _ = residual.shape
+    count = one_sided = 0
+    for channel in range(channels):
+        for rx in range(nodes):
+            for tx in range(rx):
+                there, back = residual[channel, rx, tx], residual[channel, tx, rx]
+                if not (thrown[rx] or thrown[tx] or missing(there) or missing(back)):
+                    count += 2
+                    one_sided += _one_sided(there, back) + _one_sided(back, there)
+    return one_sided / max(count, 1)
+
+
+@compiled
 def _symptoms(
     residual: Floats, falsified: Mask, thrown: Ints, shifts: Floats, exact: bool
 ) -> tuple[Ints, Floats]:
     """Judge each node on its links with peers that were not thrown out."""
     channels, nodes, _ = residual.shape
     reasons, shift_db = np.full(nodes, BLAMELESS, np.int8), np.zeros(nodes, np.float32)
+    chance = _one_sided_share(residual, thrown)
     for node in range(nodes):
         if thrown[node] == BELIEVED:
             continue
@@ -101,14 +129,16 @@ def _symptoms(
                     steady += abs(own - shift) < 1.5 + 0.2 * abs(shift)
                     wild += abs(own) > WILD_DB
                     if not missing(theirs):
-                        one_sided += abs(own - shift) > ONE_SIDED_DB + 2 * abs(theirs)
-                        one_sided -= abs(theirs) > ONE_SIDED_DB + 2 * abs(own)
+                        one_sided += _one_sided(own - shift, theirs) - _one_sided(theirs, own)
             if abs(shift) >= SUSPICIOUS_SHIFT_DB and steady > 0.55 * count:
                 reasons[node], shift_db[node] = SHIFTED, shift
                 break
             if side == 0 and count > 2 and wild > 0.5 * count:
                 reasons[node] = ERRATIC
-            elif side == 0 and one_sided >= max(2, 0.07 * count) * (1 if exact else 1.5):
+            elif (
+                side == 0
+                and one_sided >= max(2, 0.07 * count) + (not exact) + 4 * (chance * count) ** 0.5
+            ):
                 reasons[node] = CONTRADICTS
     if exact:
         # One odd link can be a deep fade; among proven liars it is likelier to be an accomplice.

@@ -10,11 +10,13 @@ from radioshadow.arrays import Floats, Mask
 from radioshadow.guard.kernels import shortfall
 from radioshadow.guard.peeling import JUNK, PLAUSIBLE
 from radioshadow.guard.scoring import Explanation, FrameScorer, Scan, Scene
+from radioshadow.links import body
 
 MOST_PEOPLE = 3
 PERSON_PRICE = 25.0  # what a further person must add to the score...
 PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
 FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan does
+BROAD_PRICE = 20.0
 PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
 ELBOW_ROOM = 0.55  # metres between two people
 
@@ -51,12 +53,7 @@ class Search:
             for believed in views:
                 self._try_best_spot(self.scan(empty.scene, empty.noise), believed)
         if not self.links.spot_count or not self._best(1).flawless:
-            for space in self.links.spaces:
-                nobody = Scene((), space, empty.scene.baseline)
-                for believed in views:
-                    self._try_best_cell(nobody, empty.noise, believed)
-                if (self._best(1).score - empty.score) * self.scorer.channel_weight > PLAIN_SIGHT:
-                    break
+            self._try_cells(empty, views)
         occupied, gains = self._settle(self._best(1))
 
         leader = max(self._best(0), occupied, key=_score)
@@ -90,16 +87,25 @@ class Search:
     def _try_best_spot(self, scan: Scan, believed: Mask) -> None:
         self.explain(scan.spot_scene(int((scan.spots @ believed.astype(np.float32)).argmax())))
 
-    def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> None:
+    def _try_cells(self, empty: Explanation, views: list[Mask]) -> None:
+        """The first kind of space; then a broad body if somebody is plain to see, or faint ones."""
+        first, *others = (empty.scene._replace(space=space) for space in self.links.spaces)
+        for believed in views:
+            self._try_best_cell(first, empty.noise, believed)
+        plain = (self._best(1).score - empty.score) * self.scorer.channel_weight > PLAIN_SIGHT
+        to_beat = self._best(1).score + BROAD_PRICE * plain
+        for nobody in others:
+            if plain == (body.SURROUNDINGS[nobody.space] is body.BROAD):
+                found = self._try_best_cell(nobody, empty.noise, views[0] if plain else views[-1])
+                # These models are loose enough to fit a stale calibration better than the person.
+                shadow = self.scorer.shadow(found, found.scene.places[0])
+                if found.score < to_beat or shadow < FAINTEST_SHADOW:
+                    del self._tried[found.scene]
+
+    def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> Explanation:
         first = self.links.spot_count
-        place = first + int(self._gains(nobody, noise, believed)[first:].argmax())
-        found = self.explain(nobody.with_people(place))
-        # Scatter is so loose a model that it may fit a stale calibration better than the person.
-        if (
-            nobody.space != self.links.spaces[0]
-            and self.scorer.shadow(found, place) < FAINTEST_SHADOW
-        ):
-            del self._tried[found.scene]
+        cell = int(self._gains(nobody, noise, believed)[first:].argmax())
+        return self.explain(nobody.with_people(first + cell))
 
     def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
         gains = self.scan(others, noise).gains(believed) - self.links.entry_prices

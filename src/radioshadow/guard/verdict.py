@@ -96,7 +96,7 @@ class Verdict:
 
     @property
     def shaded(self) -> bool:
-        """Whether a body nearly fits, or a link has dropped both ways as under one that is hidden."""
+        """Whether a body nearly fits, or a link has dropped both ways as under a hidden one."""
         place = self.outcome.occupied.scene.places[0]
         if self._judge.watched[place] and self.presence > -EMPTY_MARGIN:
             return True

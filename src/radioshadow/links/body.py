@@ -25,10 +25,12 @@ class Surroundings:
     scatter_reach: float
 
 
-# The shadow is as thin indoors as out; what walls add is scatter into links that pass further off.
 OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=0.0, scatter_reach=1.0)
 CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
-SURROUNDINGS = (OPEN, CLUTTERED)
+# On short links a body is broad; how deep its shadow is depends on what bounces round it.
+BROAD = Surroundings(17.0, 7.0, 0.07, scatter_db=0.0, scatter_reach=1.0)
+FAINT = Surroundings(4.0, 2.5, 0.06, scatter_db=0.0, scatter_reach=1.0)
+SURROUNDINGS = (OPEN, CLUTTERED, BROAD, FAINT)
 
 
 def possible_spaces(background: Floats) -> tuple[Surroundings, ...]:
