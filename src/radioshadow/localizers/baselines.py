@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from radioshadow.arrays import Floats, Ints
 from radioshadow.averages import mean_of_present
-from radioshadow.localizers.classifier import evenly, frames_by_class
+from radioshadow.localizers.classifier import evenly, frames_by_class, kinship
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
 from radioshadow.survey import Survey
@@ -23,6 +23,8 @@ MOST_FRAMES = 3000
 MOST_FRAMES_A_CLASS = 50
 MOST_TRIAL_FRAMES = 1000
 HELD_OUT_SHARE = 0.25
+BLUR = 0.3  # metres
+LEAST_SHARE = 0.02
 
 
 def thinned(survey: Survey) -> Survey:
@@ -38,7 +40,7 @@ def thinned(survey: Survey) -> Survey:
 def examples(survey: Survey) -> Floats:
     """`[class, example, reading]`: a class with few frames repeats them.
 
-    A missing reading takes the class's mean for that link.
+    A missing reading takes the class's mean for that link. Close spots' frames are blended.
     """
     groups = frames_by_class(survey)
     size = int(np.percentile([len(frames) for frames in groups], 90, method="higher"))
@@ -46,7 +48,9 @@ def examples(survey: Survey) -> Floats:
     for label, frames in enumerate(groups):
         flat = survey.change[evenly(frames, size)].reshape(size, -1)
         table[label] = np.where(np.isnan(flat), np.nan_to_num(mean_of_present(flat, axis=0)), flat)
-    return table
+    shares = kinship(survey.spots, BLUR)
+    shares[shares < LEAST_SHARE] = 0
+    return np.tensordot(shares / shares.sum(axis=1, keepdims=True), table, axes=1)
 
 
 def in_parts(score: Callable[[Floats], Floats], change: Floats) -> Floats:

@@ -41,3 +41,14 @@ def frames_by_class(survey: Survey) -> list[Ints]:
 def evenly(frames: Ints, count: int) -> Ints:
     """So many of the frames, evenly spaced; repeated if there are too few."""
     return frames[np.arange(count) * len(frames) // count]
+
+
+def kinship(spots: Floats, blur: float) -> Floats:
+    """Each class's share in each other, `[class, class]`, by a Gaussian of `blur` metres.
+
+    Spots along a walk have a few frames each, so close ones learn from one another's.
+    """
+    closeness = np.exp(-np.square(spots[:, None] - spots).sum(axis=-1) / (2 * blur**2))
+    shares = np.eye(len(spots) + 1, dtype=np.float32)
+    shares[:-1, :-1] = closeness / closeness.sum(axis=1, keepdims=True)
+    return shares

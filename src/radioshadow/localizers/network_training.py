@@ -8,12 +8,9 @@ import jax
 import numpy as np
 import optax
 from jax import Array
-from scipy.linalg import block_diag
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
 from radioshadow.arrays import Floats, Ints
-from radioshadow.localizers.classifier import Settings, evenly, frames_by_class
+from radioshadow.localizers.classifier import Settings, evenly, frames_by_class, kinship
 from radioshadow.localizers.layers import Shapes, Weights, condition, each_link_once
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
@@ -74,7 +71,7 @@ def train(
         updates, state = plan.optimizer.update(gradient, state, weights)
         return optax.apply_updates(weights, updates), state
 
-    targets = _soft_targets(survey.spots)
+    targets = kinship(survey.spots, LABEL_BLUR)
     initial = {name: _initial(shape, rng) for name, shape in shapes.items()}
     if "templates" in shapes:
         initial["templates"] = targets @ _class_means(survey)
@@ -106,15 +103,6 @@ def _initial(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     if len(shape) < 4:
         return np.zeros(shape, np.float32)
     return rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
-
-
-def _soft_targets(spots: Floats) -> Floats:
-    """What to answer for a frame of each class, `[class, class]`.
-
-    Spots along a walk have a few frames each, so close ones learn from one another's.
-    """
-    closeness = softmax(-cdist(spots, spots, "sqeuclidean") / (2 * LABEL_BLUR**2), axis=1)
-    return np.asarray(block_diag(closeness, 1), np.float32)
 
 
 def _class_means(survey: Survey) -> Floats:

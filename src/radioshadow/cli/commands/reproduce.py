@@ -12,7 +12,7 @@ def reproduce(
         Path, typer.Option("--output", "-o", help="The folder for the report and its figures.")
     ] = Path("reproduction"),
     quick: Annotated[
-        bool, typer.Option("--quick", help="A rough run on a few of the frames, in under a minute.")
+        bool, typer.Option("--quick", help="A rough run on a few of the frames, in about a minute.")
     ] = False,
     seed: options.SeedOption = 0,
     jobs: Annotated[
