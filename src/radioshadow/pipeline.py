@@ -61,6 +61,7 @@ class Pipeline:
         report = self._guard.check(rss, change, self._drift.unrest, seconds)
         verdict = report.verdict
         blind = bool(np.count_nonzero(report.believed) < self._fewest_readings)
+        blind |= self._guarded and verdict.best.swamped
         evidence, clear = (Evidence(0.0, ()), False) if blind else self._weigh(change, report)
         if self._track:
             state, people = self._follow(report, evidence, clear, blind, seconds)
@@ -146,6 +147,8 @@ class Pipeline:
         sighting = self._sifter.sift(report.verdict, self._tracker.people)
         if not self._guarded and evidence.presence > 0:
             sighting = Sighting.PERSON
+        if self._guarded and self._tracker.state != "empty" and report.verdict.restless:
+            clear = False
         state, people = self._tracker.update(sighting, evidence, clear, seconds)
         self._drift.follow(report, sighting, people, seconds)
         return state, people

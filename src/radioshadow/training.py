@@ -82,6 +82,13 @@ def collect_survey(site: Site, recordings: Sequence[Recording], labels: Labels) 
 def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Examples:
     if not recordings:
         raise InputError("there is no recording to train on")
+    nodes = len(site.nodes)
+    for part in recordings:
+        if part.rss.shape != (len(part.times), len(part.channels), nodes, nodes):
+            raise InputError(
+                f"readings of shape {part.rss.shape} are not [frame, channel, rx, tx] of "
+                f"{len(part.times)} times, {len(part.channels)} channel names and {nodes} nodes"
+            )
     recording = join(recordings)
     check_labels(site, recording, labels)
     labelled, positions = labels.at(recording.times)

@@ -8,6 +8,7 @@ from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.compiled import compiled
 
 BELIEVED, REPORTS, LINKS = 0, 1, 2  # how much of a node is thrown out
+AS_BAD = np.float32(0.8)
 JUNK, PLAUSIBLE = 0, 1  # the lies that any frame is tested for; copies of rival scenes follow
 
 
@@ -76,8 +77,9 @@ def peel(
             for lie in range(kinds):
                 reports = row[lie, candidate] if thrown[candidate] == BELIEVED else np.float32(0)
                 links = reports + column[lie, candidate]
-                # Reports go first: what others hear from a node may be their lies, not its own.
-                if reports > prices[0, candidate]:
+                # Reports go first: what others hear from a node may be their lies, not its own,
+                # unless it is nearly all as bad.
+                if reports > prices[0, candidate] and column[lie, candidate] < AS_BAD * reports:
                     if reports - prices[0, candidate] > profit:
                         profit, gain = reports - prices[0, candidate], reports
                         node, kind, extent = candidate, lie, REPORTS

@@ -12,6 +12,7 @@ import numpy as np
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.guard import kernels, peeling
 from radioshadow.guard.shifts import find_shifts, on_links
+from radioshadow.links.body import SURROUNDINGS
 from radioshadow.links.model import LinkModel
 
 JUNK_SPREAD_DB = 18.0
@@ -64,6 +65,11 @@ class Explanation(NamedTuple):
     def not_junk(self) -> Mask:
         """The links left if only the nodes that tell no plausible story are thrown out."""
         return peeling.links_left(self.thrown * (self.lies == peeling.JUNK))
+
+    @property
+    def swamped(self) -> bool:
+        """Whether it takes so much noise that the readings may as well be junk."""
+        return self.noise == len(NOISE_LADDER) - 1
 
     @property
     def flawless(self) -> bool:
@@ -145,12 +151,15 @@ class FrameScorer:
                 self._expected[scene] = self.change - baseline, self.quiet
         return self._expected[scene]
 
-    def explain(self, scene: Scene) -> Explanation:
-        fits = self._fits(*self.expect(scene), self._zeros, self.noises)
+    def explain(self, scene: Scene, levels: int | None = None) -> Explanation:
+        """At the best of the lowest `levels` of noise, or of all."""
+        fits = self._fits(*self.expect(scene), self._zeros[:levels], self.noises[:levels])
         noise, peeled = peeling.peel_at_best_noise(fits, *self.lies, self.prices)
         score, thrown, lies, gains = peeled
         for place in scene.places:
             score -= self.links.entry_prices.item(place)
+        if scene.space != self.links.spaces[0]:
+            score -= SURROUNDINGS[scene.space].price
         liars = int(np.count_nonzero(thrown))
         return Explanation(scene, noise, score, fits[noise], thrown, lies, gains, liars)
 

@@ -16,8 +16,9 @@ MOST_PEOPLE = 3
 PERSON_PRICE = 25.0  # what a further person must add to the score...
 PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
 FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan does
-BROAD_PRICE = 20.0
+CALM_LEVELS = 4  # of the noise ladder
 PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
+NEXT_DOOR, OFF_SURVEY = 1.3, 0.45  # metres
 ELBOW_ROOM = 0.55  # metres between two people
 
 _score = attrgetter("score")
@@ -49,17 +50,25 @@ class Search:
             self.explain(Scene((), self.links.spaces[0], baseline))
         empty = self._best(0)
         views = [self._everything, empty.believed] if empty.liars else [self._everything]
+        start = empty
+        if empty.swamped:
+            # Most nodes sending junk looks much like noise, until the few honest ones are heard.
+            start = self.scorer.explain(empty.scene, levels=CALM_LEVELS)
+            views = [start.believed]
         if self.links.spot_count:
             for believed in views:
-                self._try_best_spot(self.scan(empty.scene, empty.noise), believed)
+                self._try_best_spot(self.scan(start.scene, start.noise), believed)
         if not self.links.spot_count or not self._best(1).flawless:
-            self._try_cells(empty, views)
+            self._try_cells(start, views)
         occupied, gains = self._settle(self._best(1))
 
         leader = max(self._best(0), occupied, key=_score)
         if self._may_be_collusion(leader):
             self._allow_for_copies(leader)
             occupied, gains = self._settle(self._best(1))
+            if self.next_door_share(occupied) > 0.5 and not self._partly_hidden(occupied):
+                self._forget_spots()
+                occupied, gains = self._settle(self._best(1), moves=0)
         empty = self._best(0)
         singles = tuple(tried for tried in self._tried.values() if len(tried.scene.places) == 1)
 
@@ -93,13 +102,11 @@ class Search:
         for believed in views:
             self._try_best_cell(first, empty.noise, believed)
         plain = (self._best(1).score - empty.score) * self.scorer.channel_weight > PLAIN_SIGHT
-        to_beat = self._best(1).score + BROAD_PRICE * plain
         for nobody in others:
             if plain == (body.SURROUNDINGS[nobody.space] is body.BROAD):
                 found = self._try_best_cell(nobody, empty.noise, views[0] if plain else views[-1])
                 # These models are loose enough to fit a stale calibration better than the person.
-                shadow = self.scorer.shadow(found, found.scene.places[0])
-                if found.score < to_beat or shadow < FAINTEST_SHADOW:
+                if self.scorer.shadow(found, found.scene.places[0]) < FAINTEST_SHADOW:
                     del self._tried[found.scene]
 
     def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> Explanation:
@@ -113,10 +120,10 @@ class Search:
             gains[self.links.distances_from(self.links.places[place]) < ELBOW_ROOM] = gains.min()
         return gains
 
-    def _settle(self, start: Explanation) -> tuple[Explanation, tuple[Floats, ...]]:
+    def _settle(self, start: Explanation, moves: int = 2) -> tuple[Explanation, tuple[Floats, ...]]:
         """Move each person to their best place, given the others, until none wants to move."""
         best = start
-        for moves_left in range(2 * len(start.scene.places), -1, -1):
+        for moves_left in range(moves * len(start.scene.places), -1, -1):
             maps = []
             for place in best.scene.places:
                 others = best.scene.without(place)
@@ -162,6 +169,32 @@ class Search:
         self._tried.clear()
         for rival, baseline in product(rivals, range(len(self.links.baselines))):
             self.explain(Scene(rival.scene.places, rival.scene.space, baseline))
+
+    def next_door_share(self, occupied: Explanation) -> float:
+        """How much of the case against a spot's "liars" is that they see the person beside it.
+
+        That is what honest nodes see of someone who stands where no survey did.
+        """
+        links, place = self.links, occupied.scene.places[0]
+        if place >= links.spot_count or not occupied.liars:
+            return 0.0
+        gain = 0.0
+        for lie, rival in enumerate(self.copied, start=PLAUSIBLE + 1):
+            if rival.scene.places and lie in occupied.lies:
+                to_spots = links.distances_from(links.places[rival.scene.places[0]])
+                to_spots = to_spots[: links.spot_count]
+                if to_spots[place] < NEXT_DOOR and to_spots.min() > OFF_SURVEY:
+                    gain += occupied.gains[occupied.lies == lie].sum()
+        return float(gain / occupied.gains.sum())
+
+    def _partly_hidden(self, occupied: Explanation) -> bool:
+        lies = enumerate(self.copied, start=PLAUSIBLE + 1)
+        return any(lie in occupied.lies for lie, rival in lies if not rival.scene.places)
+
+    def _forget_spots(self) -> None:
+        for scene in list(self._tried):
+            if scene.places and scene.places[0] < self.links.spot_count:
+                del self._tried[scene]
 
     def _repeats(self, candidate: Explanation, others: list[Explanation]) -> bool:
         here = self.links.places[candidate.scene.places[0]]

@@ -6,8 +6,9 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.fix import Finding
-from radioshadow.guard.blame import REASONS, assign_blame
+from radioshadow.guard.blame import assign_blame
 from radioshadow.guard.liveness import Liveness, silent_nodes
+from radioshadow.guard.symptoms import REASONS
 from radioshadow.guard.trust import CLEAR_ABOVE, Trust
 from radioshadow.guard.verdict import Judge, Verdict
 from radioshadow.links.model import LinkModel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from radioshadow.arrays import Arrays, Floats, Mask
-from radioshadow.guard.blame import REASONS, SHIFTED, Blame
+from radioshadow.guard.blame import Blame
+from radioshadow.guard.symptoms import REASONS, SHIFTED
 
 FALL, RISE = 0.2, 0.08  # three to five bad frames make a suspect; twenty good ones clear it
 ACCUSE_BELOW, CLEAR_ABOVE = 0.33, 0.8

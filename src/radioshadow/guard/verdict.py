@@ -23,6 +23,7 @@ NEAR = 0.75  # metres; a place further than this from the answer is a rival
 WATCHED_LEAD = 6.0  # a healthy mesh watches a place if it would rule it out by this much
 RULED_OUT_LEAD = 1.0
 EMPTY_MARGIN = 3.0  # `empty` needs stronger evidence than `occupied`
+RESTLESS_MARGIN = 8.0  # and stronger still while every link is unsettled
 BLIND_SHARE = 0.05  # of the watched places may be in doubt while the area is called empty
 MOST_STORYTELLERS = 0.25  # of the nodes may tell of a person while the area is called empty
 OUTLIER_SIGMAS, SMALLEST_OUTLIER_DB = 4.5, 6.0
@@ -67,9 +68,8 @@ class Verdict:
         self.best = outcome.occupied if self.presence > 0 else outcome.empty
         shape = (len(scorer.change), len(self.links.nodes), len(self.links.nodes))
         residual, variance = scorer.expect(self.best.scene)
-        self.residual: Floats = np.where(scorer.present, residual, np.float32(np.nan)).reshape(
-            shape
-        )
+        residual = np.where(scorer.present, residual, np.float32(np.nan))
+        self.residual: Floats = residual.reshape(shape)
         """What the best scene leaves unexplained `[channel, rx, tx]`, in dB."""
         self._variance = (variance + scorer.noises[self.best.noise]).reshape(shape)
 
@@ -79,7 +79,9 @@ class Verdict:
 
     @property
     def copied(self) -> list[Explanation]:
-        return self._search.copied
+        """The rival scenes that nodes may be blamed for copying."""
+        unsure = self.best.scene.places and self._search.next_door_share(self.best) > 0
+        return [] if unsure else self._search.copied
 
     @cached_property
     def shadow(self) -> float:
@@ -93,6 +95,11 @@ class Verdict:
         contested = unsurveyed and self.outcome.empty.liars > 0
         narrow = self.presence < self.scorer.prices.max()
         return bool(contested and narrow) or self.shadow < FAINTEST_SHADOW
+
+    @property
+    def restless(self) -> bool:
+        """Whether the whole mesh is disturbed and a body nearly fits, as in a mesh's gaps."""
+        return self.outcome.empty.noise > 0 and self.presence > -RESTLESS_MARGIN
 
     @property
     def shaded(self) -> bool:
@@ -148,9 +155,9 @@ class Verdict:
         """The certificate of "one person at `position`", or of "empty" for None."""
         places, outcome = self.best.scene.places, self.outcome
         if position is None:
-            if places:
-                return 0
             floor = self._judge.watched & ~self.links.beside_node
+            if places or not floor.any():
+                return 0
             return certificate.tolerance(self.best.fit, [], self._empty_scan, floor)
         distances = self.links.distances_from(position)
         if len(places) != 1 or distances[places[0]] > NEAR / 2:

@@ -23,13 +23,15 @@ class Surroundings:
     shadow_reach: float
     scatter_db: float
     scatter_reach: float
+    price: float = 0.0
+    """The score that it must gain to be preferred, where no survey says which kind a site is."""
 
 
 OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=0.0, scatter_reach=1.0)
 CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
 # On short links a body is broad; how deep its shadow is depends on what bounces round it.
-BROAD = Surroundings(17.0, 7.0, 0.07, scatter_db=0.0, scatter_reach=1.0)
-FAINT = Surroundings(4.0, 2.5, 0.06, scatter_db=0.0, scatter_reach=1.0)
+BROAD = Surroundings(17.0, 7.0, 0.07, scatter_db=0.0, scatter_reach=1.0, price=20.0)
+FAINT = Surroundings(4.0, 2.5, 0.06, scatter_db=0.0, scatter_reach=1.0, price=3.0)
 SURROUNDINGS = (OPEN, CLUTTERED, BROAD, FAINT)
 
 

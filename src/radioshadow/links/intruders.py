@@ -24,7 +24,7 @@ def find_intruders(rss: Floats) -> list[slice]:
     margin = MARGIN if len(rss) > 30 else 0
     for start, stop in edges.tolist():
         if stop - start >= min(SHORTEST_VISIT, margin):
-            if visits and start - margin <= visits[-1].stop:
+            if visits and start - 5 * margin <= visits[-1].stop:
                 start = visits.pop().start + margin
             visits.append(slice(max(start - margin, 0), min(stop + margin, len(rss))))
     left = len(rss) - sum(visit.stop - visit.start for visit in visits)
@@ -40,9 +40,12 @@ def _disturbed_frames(rss: Floats, usual: Floats) -> Mask:
     both = (moved & moved.swapaxes(2, 3)).sum(axis=(1, 2, 3))
     present = np.isfinite(rss - level)
     share = both / np.maximum((present & present.swapaxes(2, 3)).sum(axis=(1, 2, 3)), 1)
-    disturbed: Mask = (share > np.quantile(share, 0.1) + DISTURBED_SHARE) & (
-        both >= 2 * FEWEST_PAIRS
-    )
+    excess = share - np.quantile(share, 0.1)
+    plain = (excess > DISTURBED_SHARE) & (both >= 2 * FEWEST_PAIRS)
+    # A visit includes the fainter frames next to it, as the person comes and goes.
+    faint = excess > DISTURBED_SHARE / 5
+    run = np.cumsum(~faint)
+    disturbed: Mask = faint & np.isin(run, run[plain])
     return disturbed
 
 

@@ -11,7 +11,8 @@ MOST_UNWATCHED, CONFIDENCE_IF_UNWATCHED = 0.42, 0.95
 
 def judge_alone(verdict: Verdict, evidence: Evidence, clear: bool, guarded: bool) -> Answer:
     if evidence.presence <= 0:
-        return ("empty" if clear and not (guarded and verdict.shaded) else "unknown"), []
+        doubtful = guarded and (verdict.restless or verdict.shaded)
+        return ("empty" if clear and not doubtful else "unknown"), []
     people = [estimate(verdict.links, places) for places in evidence.maps]
     confidence = max(person.confidence for person in people)
     if (

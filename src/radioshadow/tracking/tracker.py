@@ -35,7 +35,7 @@ class Tracker:
         # More channels give chance disturbances more to fit, as well as people.
         self._sure = SURE_PRESENCE * len(links.calibrated) ** 0.25
         self._coast = max(COAST_SECONDS, COAST_FRAMES * period)
-        self._state: State = "unknown"
+        self.state: State = "unknown"
         self._was_empty = False  # and has been in view since
         self._tracks: list[Track] = []
         self._unsupported = 0.0  # seconds since a frame last bore out the state
@@ -49,7 +49,7 @@ class Tracker:
         weak = MOVING_PRESENCE if sighting is Sighting.MOVEMENT else self._sure
         self._rising = max(self._rising + evidence.presence - weak, 0) if seen else 0
         self._update_state(seen, clear, sighting is Sighting.BLIND, seconds)
-        if self._state != "occupied":
+        if self.state != "occupied":
             self._tracks = []
         elif seen:
             self._follow(evidence.maps, seconds)
@@ -58,7 +58,7 @@ class Tracker:
                 Track(self._coasted(track.estimate, seconds), track.hits, track.confirmed)
                 for track in self._tracks
             ]
-        return self._state, self.people
+        return self.state, self.people
 
     @property
     def people(self) -> list[Estimate]:
@@ -67,17 +67,17 @@ class Tracker:
     def _update_state(self, seen: bool, clear: bool, blind: bool, seconds: float) -> None:
         """Entering a state takes more evidence than staying in it."""
         self._clear_frames = self._clear_frames + 1 if clear else 0
-        fresh = self._state == "unknown" and not self._was_empty
-        if seen and (self._state == "occupied" or self._rising > (0 if fresh else self._sure)):
-            self._state, self._unsupported, self._rising = "occupied", 0.0, 0.0
-        elif clear and (self._state != "occupied" or self._clear_frames >= CONFIRM_FRAMES):
-            self._state, self._unsupported = "empty", 0.0
+        fresh = self.state == "unknown" and not self._was_empty
+        if seen and (self.state == "occupied" or self._rising > (0 if fresh else self._sure)):
+            self.state, self._unsupported, self._rising = "occupied", 0.0, 0.0
+        elif clear and (self.state != "occupied" or self._clear_frames >= CONFIRM_FRAMES):
+            self.state, self._unsupported = "empty", 0.0
         else:
             self._unsupported += seconds
-            if self._unsupported > self._coast or (blind and self._state == "empty"):
-                self._state = "unknown"
-        if self._state != "unknown" or blind:
-            self._was_empty = self._state == "empty"
+            if self._unsupported > self._coast or (blind and self.state == "empty"):
+                self.state = "unknown"
+        if self.state != "unknown" or blind:
+            self._was_empty = self.state == "empty"
 
     def _follow(self, maps: tuple[Floats, ...], seconds: float) -> None:
         priors = [self._predict(track.estimate.belief, seconds) for track in self._tracks]
