@@ -173,8 +173,8 @@ def test_a_flood_is_shut_out_and_the_others_carry_on(broker, serve, scene, home,
     until(lambda: flood() or inlet.dropped["flood"])
     scene.people = [DOOR]
     home.shows("door occupancy", "ON")
-    assert inlet.flooding == {flooder} & set(SITE.ids)
-    assert home.state("Tamper") == ("ON" if inlet.flooding else "OFF")
+    until(lambda: inlet.flooding == {flooder} & set(SITE.ids))
+    home.shows("Tamper", "ON" if inlet.flooding else "OFF")
     time.sleep(0.5)
     read, frames = inlet.dropped.total(), service.monitor.frames
     flood()

@@ -19,6 +19,7 @@ FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan 
 CALM_LEVELS = 4  # of the noise ladder
 PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
 NEXT_DOOR, OFF_SURVEY = 1.3, 0.45  # metres
+NEW_SHADOW_DB = 4.0
 ELBOW_ROOM = 0.55  # metres between two people
 
 _score = attrgetter("score")
@@ -66,7 +67,7 @@ class Search:
         if self._may_be_collusion(leader):
             self._allow_for_copies(leader)
             occupied, gains = self._settle(self._best(1))
-            if self.next_door_share(occupied) > 0.5 and not self._partly_hidden(occupied):
+            if occupied.liars and self._missed_by_survey(occupied):
                 self._forget_spots()
                 occupied, gains = self._settle(self._best(1), moves=0)
         empty = self._best(0)
@@ -170,26 +171,27 @@ class Search:
         for rival, baseline in product(rivals, range(len(self.links.baselines))):
             self.explain(Scene(rival.scene.places, rival.scene.space, baseline))
 
-    def next_door_share(self, occupied: Explanation) -> float:
-        """How much of the case against a spot's "liars" is that they see the person beside it.
+    def _missed_by_survey(self, spot: Explanation) -> bool:
+        """Whether a spot's "liars" only see the person beside it, where no survey stood.
 
-        That is what honest nodes see of someone who stands where no survey did.
+        A neighbour's fingerprint can outscore the physical model, but it lacks the new shadows.
         """
-        links, place = self.links, occupied.scene.places[0]
-        if place >= links.spot_count or not occupied.liars:
-            return 0.0
-        gain = 0.0
-        for lie, rival in enumerate(self.copied, start=PLAUSIBLE + 1):
-            if rival.scene.places and lie in occupied.lies:
+        links, place = self.links, spot.scene.places[0]
+        if place >= links.spot_count:
+            return False
+        empty = self._best(0)
+        unshadowed = np.maximum(spot.fit, empty.fit)
+        weaker = self.scorer.expect(spot.scene)[0].mean(axis=0) < -NEW_SHADOW_DB
+        for rival in self._tried.values():
+            if rival.scene.places and rival.liars < spot.liars and rival.score > empty.score:
                 to_spots = links.distances_from(links.places[rival.scene.places[0]])
-                to_spots = to_spots[: links.spot_count]
-                if to_spots[place] < NEXT_DOOR and to_spots.min() > OFF_SURVEY:
-                    gain += occupied.gains[occupied.lies == lie].sum()
-        return float(gain / occupied.gains.sum())
-
-    def _partly_hidden(self, occupied: Explanation) -> bool:
-        lies = enumerate(self.copied, start=PLAUSIBLE + 1)
-        return any(lie in occupied.lies for lie, rival in lies if not rival.scene.places)
+                if (
+                    to_spots[place] < NEXT_DOOR
+                    and to_spots[: links.spot_count].min() > OFF_SURVEY
+                    and shortfall(unshadowed, rival.fit, weaker) > 3.5 * self.scorer.prices.max()
+                ):
+                    return True
+        return False
 
     def _forget_spots(self) -> None:
         for scene in list(self._tried):

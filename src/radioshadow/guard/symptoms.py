@@ -65,7 +65,7 @@ def _tally(
             count += 1
             steady += abs(own - shift) < 1.5 + 0.2 * abs(shift)
             wild += abs(own) > WILD_DB
-            if not missing(theirs):
+            if not missing(theirs) and thrown[peer] == BELIEVED:
                 one_sided += _one_sided(own - shift, theirs) - _one_sided(theirs, own)
     return count, steady, wild, one_sided
 
@@ -77,7 +77,7 @@ def _blame_false_reports(falsified: Mask, thrown: Ints, reasons: Ints) -> None:
     for node in range(nodes):
         for channel in range(channels):
             for peer in range(nodes):
-                false_reports[node] += falsified[channel, node, peer] & (thrown[peer] != LINKS)
+                false_reports[node] += falsified[channel, node, peer] & (thrown[peer] == BELIEVED)
         odd_nodes += false_reports[node] > FALSIFIED_SHARE * channels * nodes
         proven |= reasons[node] == CONTRADICTS
     # One odd link can be a deep fade; among liars it is likelier to be an accomplice's.

@@ -79,9 +79,7 @@ class Verdict:
 
     @property
     def copied(self) -> list[Explanation]:
-        """The rival scenes that nodes may be blamed for copying."""
-        unsure = self.best.scene.places and self._search.next_door_share(self.best) > 0
-        return [] if unsure else self._search.copied
+        return self._search.copied
 
     @cached_property
     def shadow(self) -> float:
