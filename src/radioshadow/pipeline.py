@@ -144,12 +144,15 @@ class Pipeline:
     ) -> Answer:
         if blind:
             return self._tracker.update(Sighting.BLIND, evidence, clear, seconds)
-        sighting = self._sifter.sift(report.verdict, self._tracker.people)
-        if not self._guarded and evidence.presence > 0:
-            sighting = Sighting.PERSON
-        if self._guarded and self._tracker.state != "empty" and report.verdict.restless:
-            clear = False
-        state, people = self._tracker.update(sighting, evidence, clear, seconds)
+        verdict, tracker = report.verdict, self._tracker
+        sighting = self._sifter.sift(verdict, tracker.people)
+        if not self._guarded:
+            sighting = Sighting.PERSON if evidence.presence > 0 else Sighting.NOTHING
+        elif sighting is Sighting.NOTHING and tracker.state != "empty":
+            clear = clear and not verdict.restless
+            if tracker.last_place is not None and verdict.could_hide(tracker.last_place):
+                sighting = Sighting.HIDDEN
+        state, people = tracker.update(sighting, evidence, clear, seconds)
         self._drift.follow(report, sighting, people, seconds)
         return state, people
 

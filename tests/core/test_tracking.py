@@ -7,7 +7,9 @@ import pytest
 from radioshadow import Frame, Pipeline, Recording, locate, train
 from radioshadow.evaluation.metrics import compare_with_labels
 from radioshadow.frames import join
+from radioshadow.io import datasets
 from radioshadow.simulation import environments, layouts, radio, walks
+from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
 
 
 def place(fix):
@@ -81,6 +83,17 @@ def test_a_walker_in_the_gaps_of_a_dozen_nodes_is_not_an_empty_room(seed):
     fixes = locate(train(site, [calibration], labels), walks.walk(room, 300).recording)
     states = np.array([fix.state for fix in fixes])
     assert np.mean(states == "empty") < 0.02 and np.mean(states == "occupied") > 0.8
+
+
+@pytest.mark.parametrize("dead", [(0, 1, 2), (4, 7, 9), (0, 1, 6)])
+def test_a_real_walker_in_the_gap_left_by_dead_nodes_is_not_an_empty_room(dead, captures):
+    walk = datasets.basement(captures)
+    model = train(walk.site, [walk.recording], walk.outbound)
+    attacker = Attacker("dead", 3, Knowledge(walk.site.positions), nodes=dead)
+    recording, _ = attack_recording(walk.recording, [attacker])
+    outcomes = compare_with_labels(locate(model, recording), walk.back, walk.site)
+    assert not outcomes.empty[outcomes.present].any()
+    assert outcomes.occupied[outcomes.present].mean() > 0.95
 
 
 def test_a_pipeline_resumes_with_its_trust_and_takes_a_new_background(room, model):

@@ -69,7 +69,9 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
     odd = np.maximum(verdict.scorer.lies.fits[JUNK] - best.fit, 0).reshape(len(gains), -1)
     honest = gains == 0
     oddness = odd @ honest + honest @ odd
-    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (gains > 2 * oddness + 2)
+    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (
+        gains > oddness + np.minimum(oddness + 2, 8)
+    )
     # Chance alone makes a few links of some node resemble some scene.
     telling = np.bincount(lies, oddness * copying) > verdict.scorer.prices.max()
     storytellers: Mask = copying & telling[lies]

@@ -22,6 +22,7 @@ from radioshadow.links.model import LinkModel, flatten
 NEAR = 0.75  # metres; a place further than this from the answer is a rival
 WATCHED_LEAD = 6.0  # a healthy mesh watches a place if it would rule it out by this much
 RULED_OUT_LEAD = 1.0
+HIDING_LEAD, HIDING_SHARE = 5.0, 0.4
 EMPTY_MARGIN = 3.0  # `empty` needs stronger evidence than `occupied`
 RESTLESS_MARGIN = 8.0  # and stronger still while every link is unsettled
 BLIND_SHARE = 0.05  # of the watched places may be in doubt while the area is called empty
@@ -46,7 +47,8 @@ class Judge:
         quiet = np.where(links.calibrated, np.float32(0), np.float32(np.nan))
         scorer = FrameScorer(links, self.noises, quiet, links.quiet_variance, self.prices)
         healthy = scorer.scan(Scene((), self.watch_space, 0), noise=0)
-        self.watched: Mask = healthy.gains(np.ones(nodes * nodes, bool)) < -WATCHED_LEAD
+        self.healthy_leads: Floats = -healthy.gains(np.ones(nodes * nodes, bool))
+        self.watched: Mask = self.healthy_leads > WATCHED_LEAD
         self.crossed = links.crossed(links.calibrated) & ~links.beside_node
 
     def examine(
@@ -138,8 +140,15 @@ class Verdict:
     @cached_property
     def covered(self) -> bool:
         """Whether the believed links rule out a person on nearly all the floor that is watched."""
-        gains = self._empty_scan.gains(self.outcome.empty.believed)[self._judge.watched]
-        return bool(len(gains) and np.mean(gains > -RULED_OUT_LEAD) <= BLIND_SHARE)
+        leads = self._leads[self._judge.watched]
+        blind = np.count_nonzero(leads < RULED_OUT_LEAD / self.scorer.channel_weight)
+        return bool(len(leads) and blind <= BLIND_SHARE * len(leads))
+
+    def could_hide(self, place: int) -> bool:
+        """Whether a place that a healthy mesh watches has lost most of the links that do so."""
+        usual = self._judge.healthy_leads[place]
+        enough = min(HIDING_LEAD / self.scorer.channel_weight, HIDING_SHARE * usual)
+        return bool(usual > WATCHED_LEAD and self._leads[place] < enough)
 
     @property
     def clear(self) -> bool:
@@ -164,6 +173,11 @@ class Verdict:
         scan = self._search.scan(nobody, self.best.noise)
         empties = [scan.bands[-1], outcome.empty.fit]
         return certificate.tolerance(self.best.fit, empties, scan, distances > NEAR)
+
+    @cached_property
+    def _leads(self) -> Floats:
+        """How much better than a person at each place nobody fits."""
+        return -self._empty_scan.gains(self.outcome.empty.believed)
 
     @property
     def _empty_scan(self) -> Scan:

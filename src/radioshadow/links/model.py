@@ -13,6 +13,7 @@ from radioshadow.links.fingerprints import Fingerprints
 # The score that a person must gain to be believed. A cell's is higher: there are more of them,
 # and the physical model is loose enough to fit a few chance changes.
 SPOT_PRICE, CELL_PRICE = 0.5, 6.0
+OFF_SURVEY_PRICE = 4.0  # people are mostly found where they were surveyed
 # A body right beside a node looks much like that one node being bumped, or lying.
 BESIDE_NODE, BESIDE_NODE_PRICE = 0.5, 12.0
 
@@ -33,7 +34,8 @@ class LinkModel:
         surveyed = np.arange(len(self.places)) < self.spot_count
         nearest_node = np.min([self.distances_from(node) for node in nodes], axis=0)
         self.beside_node: Mask = (nearest_node < BESIDE_NODE) & ~surveyed
-        prices = np.where(surveyed, SPOT_PRICE, CELL_PRICE) + BESIDE_NODE_PRICE * self.beside_node
+        cell_price = CELL_PRICE + OFF_SURVEY_PRICE * bool(self.spot_count)
+        prices = np.where(surveyed, SPOT_PRICE, cell_price) + BESIDE_NODE_PRICE * self.beside_node
         self.entry_prices: Floats = prices.astype(np.float32)
         self.spaces: list[int] = fingerprints.spaces.tolist()
 

@@ -28,6 +28,8 @@ FRAMES_TO_DISMISS = FRAMES_TO_KNOW_THE_ROOM = 3
 class Sighting(Enum):
     BLIND = auto()
     NOTHING = auto()
+    HIDDEN = auto()
+    """Nothing, but nor would there be if the person were still where they were last seen."""
     PERSON = auto()
     MOVEMENT = auto()
     """A person on the move, who needs less evidence."""
@@ -87,7 +89,7 @@ def _explained(verdict: Verdict) -> float:
     nobody = scorer.fit(residual, variance)
     disturbed = scorer.fit(residual, variance + np.float32(DISTURBED_VARIANCE))
     explained = np.maximum(np.minimum(best.fit, disturbed) - nobody, 0) @ best.believed
-    return float(explained / (np.maximum(disturbed - nobody, 0) @ best.believed + 1e-6))
+    return float((explained + 1) / (np.maximum(disturbed - nobody, 0) @ best.believed + 1))
 
 
 def _motion(verdict: Verdict, last: FrameScorer) -> float:

@@ -16,8 +16,9 @@ from radioshadow.tracking.likeness import Sighting
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
 JUMP = 1e-7  # the chance of being anywhere at all, so that a lost person is found again
 
-SURE_PRESENCE, MOVING_PRESENCE = 12.0, 4.0
+SURE_PRESENCE, EXPECTED_PRESENCE = 12.0, 4.0
 COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
+HIDDEN_PACE = 0.25  # coasting lasts four times longer for someone in a gap left by dead nodes
 CONFIRM_FRAMES = 3
 
 
@@ -37,6 +38,8 @@ class Tracker:
         self._coast = max(COAST_SECONDS, COAST_FRAMES * period)
         self.state: State = "unknown"
         self._was_empty = False  # and has been in view since
+        self.last_place: int | None = None
+        """Where somebody was, until the area is known to be empty."""
         self._tracks: list[Track] = []
         self._unsupported = 0.0  # seconds since a frame last bore out the state
         self._rising = self._clear_frames = 0.0
@@ -46,9 +49,10 @@ class Tracker:
         """`clear` is whether the frame is enough to say that nobody is there."""
         seen = sighting in (Sighting.PERSON, Sighting.MOVEMENT) and evidence.presence > 0
         # Strong frames add up; weak ones, which a moved chair also gives, do not.
-        weak = MOVING_PRESENCE if sighting is Sighting.MOVEMENT else self._sure
+        expected = sighting is Sighting.MOVEMENT or self.last_place is not None
+        weak = EXPECTED_PRESENCE if expected else self._sure
         self._rising = max(self._rising + evidence.presence - weak, 0) if seen else 0
-        self._update_state(seen, clear, sighting is Sighting.BLIND, seconds)
+        self._update_state(sighting, seen, clear and sighting is not Sighting.HIDDEN, seconds)
         if self.state != "occupied":
             self._tracks = []
         elif seen:
@@ -58,14 +62,17 @@ class Tracker:
                 Track(self._coasted(track.estimate, seconds), track.hits, track.confirmed)
                 for track in self._tracks
             ]
+        if self._tracks or self.state == "empty":
+            self.last_place = self._tracks[0].estimate.place if self._tracks else None
         return self.state, self.people
 
     @property
     def people(self) -> list[Estimate]:
         return [track.estimate for track in self._tracks if track.confirmed]
 
-    def _update_state(self, seen: bool, clear: bool, blind: bool, seconds: float) -> None:
+    def _update_state(self, sighting: Sighting, seen: bool, clear: bool, seconds: float) -> None:
         """Entering a state takes more evidence than staying in it."""
+        blind = sighting is Sighting.BLIND
         self._clear_frames = self._clear_frames + 1 if clear else 0
         fresh = self.state == "unknown" and not self._was_empty
         if seen and (self.state == "occupied" or self._rising > (0 if fresh else self._sure)):
@@ -73,7 +80,7 @@ class Tracker:
         elif clear and (self.state != "occupied" or self._clear_frames >= CONFIRM_FRAMES):
             self.state, self._unsupported = "empty", 0.0
         else:
-            self._unsupported += seconds
+            self._unsupported += seconds * (HIDDEN_PACE if sighting is Sighting.HIDDEN else 1)
             if self._unsupported > self._coast or (blind and self.state == "empty"):
                 self.state = "unknown"
         if self.state != "unknown" or blind:
