@@ -1,5 +1,7 @@
 """The `radioshadow` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -42,6 +44,9 @@ app.add_typer(datasets, name="datasets", rich_help_panel="Measure")
 
 
 def main() -> None:
+    # Sweeping the libraries' lasting objects as they load, and again at exit, slows a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logging.addLevelName(logging.WARNING, "warning")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
