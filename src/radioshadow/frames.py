@@ -59,7 +59,8 @@ def join(recordings: Sequence[Recording]) -> Recording:
     """One recording of all the frames, in time order, on every channel that any of them has."""
     channels = in_channel_order(name for part in recordings for name in part.channels)
     times = np.concatenate([part.times for part in recordings])
-    rss = np.concatenate([part.on_channels(channels).rss for part in recordings])
+    parts = [part.on_channels(channels).rss for part in recordings]
+    rss = parts[0] if len(parts) == 1 else np.concatenate(parts)
     whole = Recording(times, rss, channels)
     return whole[np.argsort(times, kind="stable")] if (np.diff(times) < 0).any() else whole
 

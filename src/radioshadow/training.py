@@ -60,7 +60,7 @@ def train(
     spots = _choose_spots(examples.positions[occupied])
     fingerprints = no_fingerprints(site.positions, background)
     if len(spots):
-        change, positions = examples.change[occupied], examples.positions[occupied]
+        change, positions = examples.change, examples.positions
         fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)
     period = max(recordings, key=len).period
     channels = examples.channels
@@ -91,10 +91,9 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             )
     recording = join(recordings)
     check_labels(site, recording, labels)
-    labelled, positions = labels.at(recording.times)
-    times, rss, positions = recording.times[labelled], recording.rss[labelled], positions[labelled]
-
-    keep = np.isfinite(rss).sum(axis=(1, 2, 3)) > 0
+    times, rss = recording.times, recording.rss
+    labelled, positions = labels.at(times)
+    keep = labelled & np.isfinite(rss).any(axis=(1, 2, 3))
     empty = np.flatnonzero(keep & np.isnan(positions[:, 0]))
     if len(empty) < FEWEST_EMPTY_FRAMES:
         raise InputError(
@@ -113,7 +112,8 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
     heard = np.isfinite(background.mean).sum(axis=0)
     for node in np.flatnonzero(heard.sum(axis=0) + heard.sum(axis=1) == 0):
         notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
-    change = np.subtract(rss[keep], background.mean, dtype=np.float32)
+    change = rss[keep].astype(np.float32, copy=False)
+    change -= background.mean
     return Examples(recording.channels, background, change, positions[keep], tuple(notes))
 
 

@@ -5,11 +5,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from radioshadow import Frame, Labels, Pipeline, locate, read_recording
+from radioshadow import Frame, Labels, Pipeline, locate, read_recording, train
 from radioshadow.evaluation.scorecard.figure import judged, staying
 from radioshadow.frames import join
-from radioshadow.simulation import walks
+from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
+from radioshadow.simulation.environments import OUTDOOR
+from radioshadow.simulation.radio import Room
 
 
 def attacked(recording, survey, name, k, **options):
@@ -97,6 +99,14 @@ def test_a_person_whom_the_survey_missed_accuses_nobody(feet, real):
     model = real.span_model(Labels(others))
     outcomes = judged(model, real.lingering(place, 30), staying(place, 30))
     assert not outcomes.accusing.any() and outcomes.error.mean() < 0.4
+
+
+@pytest.mark.parametrize("nodes", [10, 28, 48])
+def test_a_slow_walker_between_the_surveyed_spots_accuses_nobody(nodes):
+    room = Room(layouts.ring(nodes), replace(OUTDOOR, period=0.1))
+    site, recording, labels = walks.survey(room, frames=40, empty_frames=200)
+    fixes = locate(train(site, [recording], labels), walks.walk(room, 150).recording)
+    assert np.mean([bool(fix.suspect) for fix in fixes]) < 0.01
 
 
 @pytest.mark.parametrize("people", [1, 2, 3])

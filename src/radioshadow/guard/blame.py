@@ -15,6 +15,8 @@ from radioshadow.guard.symptoms import BLAMELESS, CONTRADICTS, diagnose
 from radioshadow.guard.verdict import Verdict
 
 ARMS_LENGTH = 0.75  # metres
+NEATNESS, LONE_NEATNESS = 1.5, 2.6  # what a story must gain for each point of misfit in the frame
+LEAST_DISORDER, TELLING_GAIN = 20.0, 12.0
 CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
 
 
@@ -72,7 +74,11 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
     copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (
         gains > oddness + np.minimum(oddness + 2, 8)
     )
-    # Chance alone makes a few links of some node resemble some scene.
-    telling = np.bincount(lies, oddness * copying) > verdict.scorer.prices.max()
-    storytellers: Mask = copying & telling[lies]
+    # Someone a step off their spot makes a few nodes resemble some scene by chance, but leaves
+    # more unexplained than a forgery does.
+    involved = honest | (lies > PLAUSIBLE)
+    disorder = involved @ odd @ involved
+    needed = NEATNESS if np.count_nonzero(copying & (gains > TELLING_GAIN)) > 1 else LONE_NEATNESS
+    disorder = max(disorder, LEAST_DISORDER)
+    storytellers: Mask = copying & (gains @ copying > needed * disorder)
     return storytellers

@@ -47,7 +47,7 @@ def no_fingerprints(nodes: Floats, background: Background) -> Fingerprints:
 def learn_fingerprints(
     nodes: Floats, background: Background, change: Floats, positions: Floats, spots: Floats
 ) -> Fingerprints:
-    """Learn from frames of `change` with one person at `positions`."""
+    """Learn from frames of `change` with one person at `positions`; NaN is nobody."""
     count, seen, scatter = _moments(change, positions, spots)
     spot_bands = _bands_at(nodes, spots)
     clear = (body.BAND_DETOURS[spot_bands] > CLEAR_DETOUR) & (count > 0.5)
@@ -96,7 +96,9 @@ def _moments(change: Floats, positions: Floats, spots: Floats) -> tuple[Floats, 
     for start in range(0, len(change), BATCH):
         some = slice(start, start + BATCH)
         distance = np.linalg.norm(spots[:, None] - positions[some], axis=-1).astype(np.float32)
-        weights = np.exp(-0.5 * (distance / SMOOTHING) ** 2) * (distance < 2.5 * SMOOTHING)
+        weights = np.where(
+            distance < 2.5 * SMOOTHING, np.exp(-0.5 * (distance / SMOOTHING) ** 2), 0
+        )
         readings = np.nan_to_num(change[some])
         count += np.tensordot(weights, np.isfinite(change[some]).astype(np.float32), 1)
         total += np.tensordot(weights, readings, 1)
