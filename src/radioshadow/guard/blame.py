@@ -16,7 +16,9 @@ from radioshadow.guard.verdict import Verdict
 
 ARMS_LENGTH = 0.75  # metres
 NEATNESS, LONE_NEATNESS = 1.5, 2.6  # what a story must gain for each point of misfit in the frame
-LEAST_DISORDER, TELLING_GAIN = 20.0, 12.0
+CLOSE_COPY = 8.0  # a story must fit a node this much better than junk does
+TELLING_GAIN = 12.0
+LEAST_DISORDER = 20.0
 CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
 
 
@@ -71,14 +73,12 @@ def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
     odd = np.maximum(verdict.scorer.lies.fits[JUNK] - best.fit, 0).reshape(len(gains), -1)
     honest = gains == 0
     oddness = odd @ honest + honest @ odd
-    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies] & (
-        gains > oddness + np.minimum(oddness + 2, 8)
-    )
+    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies]
+    copying &= gains - oddness > np.minimum(oddness + 2, CLOSE_COPY)
     # Someone a step off their spot makes a few nodes resemble some scene by chance, but leaves
     # more unexplained than a forgery does.
     involved = honest | (lies > PLAUSIBLE)
-    disorder = involved @ odd @ involved
+    disorder = max(involved @ odd @ involved, LEAST_DISORDER)
     needed = NEATNESS if np.count_nonzero(copying & (gains > TELLING_GAIN)) > 1 else LONE_NEATNESS
-    disorder = max(disorder, LEAST_DISORDER)
     storytellers: Mask = copying & (gains @ copying > needed * disorder)
     return storytellers
