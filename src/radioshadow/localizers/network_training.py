@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import jax
 import numpy as np
@@ -63,7 +64,7 @@ def train(
     def cross_entropy(weights: Weights, change: Array, targets: Array, seed: Array) -> Array:
         return -(targets * scores(weights, change, jax.random.key(seed))).sum(1).mean()
 
-    @jax.jit(donate_argnums=(0, 1))
+    @partial(jax.jit, donate_argnums=(0, 1))
     def step(
         weights: Weights, state: optax.OptState, change: Array, targets: Array, seed: Array
     ) -> tuple[Weights, optax.OptState]:
