@@ -72,7 +72,6 @@ def test_scores_cover_only_labelled_frames():
     )
     assert metrics.accused(outcomes, SITE) == {"b": 0.25}
     assert [outcomes.wrong_despite(liars).sum() for liars in (2, 3)] == [1, 0]
-    assert metrics.naming(outcomes, np.tile([False, True, False], (4, 1))) == (0.25, 0)
 
 
 def test_a_figure_that_no_frame_bears_on_is_none():

@@ -1,13 +1,16 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from radioshadow.cli.commands.attack import ATTACK_HELP
 from radioshadow.errors import InputError
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.recordings import read_recording
 from radioshadow.io.site_file import read_site
+from radioshadow.simulation.attacks import ATTACKS
 
 ATTACK = "attack test.csv --site site.toml -o out.csv"
 
@@ -60,6 +63,10 @@ def test_evaluate_scores_a_model_as_text_and_as_json(run):
 def test_evaluate_refuses_labels_of_another_time(run):
     with pytest.raises(InputError, match="match no frame"):
         run("evaluate room.model test.csv --labels train-labels.csv")
+
+
+def test_the_help_names_every_attack():
+    assert set(ATTACKS) - set(re.findall(r"[\w-]+", ATTACK_HELP)) == {"clean"}
 
 
 def test_the_liars_that_attack_reports_are_the_ones_that_evaluate_finds(run):

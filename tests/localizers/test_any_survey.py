@@ -44,7 +44,6 @@ def test_three_nodes_and_one_frame_of_one_spot_are_enough(method, preset):
 
 
 def test_without_a_survey_a_classifier_learns_from_the_physical_model(yard):
-    nobody = type(yard.labels)(yard.labels.spans[:1])
-    model = train(yard.site, [yard.survey], nobody, "cnn", QUICK)
+    model = train(yard.site, [yard.survey], yard.labels.empty_spans(), "cnn", QUICK)
     outcomes = compare(locate(model, yard.standing, track=False), yard.truth, yard.site)
     assert np.median(outcomes.error) <= 0.5

@@ -54,9 +54,13 @@ class Memory:
     peak_megabytes: float
 
 
+def simulated_room(nodes: int, channels: int) -> Room:
+    return Room(layouts.ring(nodes), replace(OUTDOOR, period=1 / RATE), channels)
+
+
 def workload(nodes: int = 28, channels: int = 1, seconds: float = 60.0) -> tuple[Model, Recording]:
     """A surveyed model of a simulated room, and someone walking in it, at 10 frames a second."""
-    room = Room(layouts.ring(nodes), replace(OUTDOOR, period=1 / RATE), channels)
+    room = simulated_room(nodes, channels)
     survey = walks.survey(room, frames=12, empty_frames=60)
     model = train(room.site, [survey.recording], survey.labels)
     return model, walks.walk(room, seconds).recording

@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,8 +26,6 @@ from radioshadow.service.data_dir import DataDir
 from radioshadow.service.monitor import Monitor
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
-from radioshadow.simulation.environments import OUTDOOR
-from radioshadow.simulation.radio import Room
 from radioshadow.training import train
 
 LONG = 10
@@ -87,7 +84,7 @@ class Bench:
     """One simulated room as files and in memory. Each task gives frames, two times and a remark."""
 
     def __init__(self, folder: Path, nodes: int, channels: int, frames: int) -> None:
-        room = Room(layouts.ring(nodes), replace(OUTDOOR, period=1 / service.RATE), channels)
+        room = service.simulated_room(nodes, channels)
         spots = len(layouts.floor_spots(room.site))
         self.folder = folder
         self.survey = walks.survey(room, max(frames * 4 // 5 // spots, 1), frames // 5)

@@ -1,12 +1,12 @@
 """What is wrong with a recording, before any time is spent training on it."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.averages import mean_of_present, median_of_present
 from radioshadow.evaluation.placement import misplaced_nodes
 from radioshadow.frames import Recording
 from radioshadow.site import Site
@@ -122,10 +122,8 @@ def describe(checkup: Checkup, site: Site) -> str:
 def _link_strength(recording: Recording) -> Floats:
     """Each pair's usual dBm, over time, channels and both directions."""
     sample = recording.rss[:: 1 + len(recording) // SAMPLE_FRAMES]
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # links never heard
-        usual = np.nanmedian(sample, axis=0)
-        strength: Floats = np.nanmean(np.concatenate([usual, usual.swapaxes(1, 2)]), axis=0)
-    return strength
+    usual = median_of_present(sample, axis=0)
+    return mean_of_present(np.concatenate([usual, usual.swapaxes(1, 2)]), axis=0)
 
 
 def _strangers(strangers: Mapping[str, int]) -> Iterator[Remark]:

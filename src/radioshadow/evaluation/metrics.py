@@ -64,7 +64,7 @@ class Outcomes:
     @property
     def correct(self) -> Mask:
         """One person named, in the true cell; or `empty` when nobody was there."""
-        in_cell = (np.abs(self.found - self.truth) <= HALF_CELL).all(axis=1)
+        in_cell = in_true_cell(self.found, self.truth)
         return np.where(self.present, in_cell & (self.people == 1), self.empty)
 
     @property
@@ -177,7 +177,7 @@ def score(outcomes: Outcomes) -> Scores:
         false_alarms=mean(outcomes.occupied[~present]),
         unknown=mean(outcomes.unknown),
         wrong=mean(outcomes.wrong),
-        accusing=mean(outcomes.suspect.sum(axis=1) > 0),
+        accusing=mean(outcomes.accusing),
         median_tolerates=median(outcomes.tolerates[outcomes.tolerates >= 0]),
     )
 
@@ -188,9 +188,8 @@ def accused(outcomes: Outcomes, site: Site) -> dict[str, float]:
     return {node: share for node, share in shares if share}
 
 
-def naming(outcomes: Outcomes, liars: Mask) -> tuple[float | None, float | None]:
-    """The shares of lying and of honest nodes in `suspect`, given who lied, `[frame, node]`."""
-    return mean(outcomes.suspect[liars]), mean(outcomes.suspect[~liars])
+def in_true_cell(found: Floats, truth: Floats) -> Mask:
+    return np.asarray((np.abs(found - truth) <= HALF_CELL).all(axis=1))
 
 
 def mean(values: Floats | Ints | Mask) -> float | None:

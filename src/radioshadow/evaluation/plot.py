@@ -23,8 +23,8 @@ from radioshadow.evaluation.digest import STATES, Thinned, Timeline
 from radioshadow.fix import Fix
 from radioshadow.io.atomic import replacing
 from radioshadow.model import Model
-from radioshadow.pipeline import Step
 from radioshadow.site import Site
+from radioshadow.step import Step
 
 SUFFIXES = (*style.PICTURE_SUFFIXES, ".gif")
 TRACK_POINTS, ANIMATION_FRAMES, TRAIL_FRAMES = 2000, 160, 12

@@ -15,8 +15,9 @@ from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.evaluation.metrics import WRONG_BEYOND, compare
 from radioshadow.frames import Frame
 from radioshadow.model import Model
-from radioshadow.pipeline import Pipeline, Step
+from radioshadow.pipeline import Pipeline
 from radioshadow.simulation.attacks import Forgery, assert_budget, held_links, whole_dbm
+from radioshadow.step import Step
 
 MOST_PLACES = 240
 SHORTLIST = 26
@@ -49,7 +50,7 @@ class SearchAttacker:
         self.model, self.queries = model, queries
         self.rng = np.random.default_rng([seed, *b"search"])
         self.oracle = Pipeline(model, track=False, guard=guard)
-        self.cells = np.stack(np.meshgrid(model.grid.xs, model.grid.ys), axis=-1)
+        self.cells = model.grid.centres.reshape(*model.grid.shape, 2)
         spots, others = _places(model, self.cells)
         places, self.spot_count = np.vstack([spots, others]), len(spots)
         self.places = np.vstack([places, [np.nan, np.nan]])
@@ -179,7 +180,6 @@ def _witnesses(worth: Floats, taken: Mask) -> Ints:
 
 def _places(model: Model, cells: Floats) -> tuple[Floats, Floats]:
     """The surveyed spots, and a coarse grid for the floor between and beyond them."""
-    spots = np.reshape(model.spots, (-1, 2))
-    spots = spots[:: max(-(-len(spots) // (MOST_PLACES // 2)), 1)]
+    spots = model.spots[:: max(-(-len(model.spots) // (MOST_PLACES // 2)), 1)]
     stride = int(np.ceil(np.sqrt(cells[..., 0].size / (MOST_PLACES - len(spots)))))
     return spots, cells[::stride, ::stride].reshape(-1, 2)

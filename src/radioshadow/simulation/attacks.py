@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.averages import mean_of_present
 from radioshadow.errors import InputError
 from radioshadow.frames import Frame, Recording
 from radioshadow.labels import Point
@@ -41,7 +42,7 @@ class Knowledge:
 
     @cached_property
     def background(self) -> Floats:
-        return np.asarray(np.ma.masked_invalid(self.empty_frames).mean(axis=0).filled(np.nan))
+        return mean_of_present(self.empty_frames, axis=0)
 
     def place_away_from(self, where: Point | None, rng: np.random.Generator) -> Floats:
         places = np.empty((0, 2)) if self.places is None else self.places

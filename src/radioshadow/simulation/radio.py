@@ -9,6 +9,7 @@ simulated result does not flatter them by construction.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from radioshadow.arrays import Floats
 from radioshadow.labels import Point
@@ -48,10 +49,10 @@ class Room:
 
         hertz = np.linspace(2.405e9, 2.48e9, len(self.channels))
         self._wavenumber = (2 * np.pi * hertz / 3e8)[:, None, None]
-        self._length = np.maximum(_distances(nodes, nodes), NEAR_FIELD)
+        self._length = np.maximum(cdist(nodes, nodes), NEAR_FIELD)
         self._direct = np.exp(-1j * self._wavenumber * self._length)
         self._reflectors = _scatter_round(nodes, environment.echo_distance, rng)
-        self._legs = np.exp(-1j * self._wavenumber * _distances(nodes, self._reflectors))
+        self._legs = np.exp(-1j * self._wavenumber * cdist(nodes, self._reflectors))
         strength = rng.normal(size=REFLECTORS) + 1j * rng.normal(size=REFLECTORS)
         self._reflectance = environment.echo * strength / np.linalg.norm(strength)
         height = rng.uniform(0.8, 1.2, size)
@@ -85,7 +86,7 @@ class Room:
         field = self._direct * clear + self._floor * clear**0.5  # Legs are thinner than a trunk.
         legs = self._legs * self._let_through(self._reflectors, bodies)
         field = field + (legs * self._reflectance) @ legs.transpose(0, 2, 1)
-        for reach in np.maximum(_distances(bodies, self._nodes), NEAR_FIELD):
+        for reach in np.maximum(cdist(bodies, self._nodes), NEAR_FIELD):
             leg = np.exp(-1j * self._wavenumber[:, 0] * reach) / reach
             # A body scatters mostly forward: strongest when the bounce is barely a detour.
             forward = (self._length / (reach[:, None] + reach)) ** self.environment.body_focus
@@ -120,10 +121,6 @@ class Room:
         each_end = obstacles + beam
         budget = environment.dbm_at_one_metre - spreading + each_end + each_end.T
         return np.asarray(budget + hardware[0][:, None] + hardware[1])
-
-
-def _distances(starts: Floats, ends: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(starts[:, None] - ends, axis=-1))
 
 
 def _scatter_round(nodes: Floats, margin: float, rng: np.random.Generator) -> Floats:

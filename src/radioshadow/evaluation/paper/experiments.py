@@ -7,7 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from radioshadow.arrays import Floats
-from radioshadow.evaluation.metrics import HALF_CELL, compare
+from radioshadow.evaluation.metrics import compare, in_true_cell
 from radioshadow.evaluation.paper.plan import (
     PAPER_SNR,
     SPACINGS_FT,
@@ -97,4 +97,4 @@ def _classified(model: Model, recording: Recording, truth: Floats) -> float:
     assert model.classifier is not None
     classes = model.classifier.log_probabilities(recording.rss - model.background.mean).argmax(1)
     places = np.vstack([model.spots, [np.nan, np.nan]])
-    return float((np.abs(places[classes] - truth) <= HALF_CELL).all(axis=1).mean())
+    return float(in_true_cell(places[classes], truth).mean())

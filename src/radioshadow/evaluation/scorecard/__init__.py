@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from radioshadow.evaluation.scorecard import attacked, rooms
-from radioshadow.evaluation.scorecard.figure import Captures, Figure
+from radioshadow.evaluation.scorecard.captures import Captures
+from radioshadow.evaluation.scorecard.figure import Figure
 
 SECTIONS: dict[str, Callable[[Captures], Iterator[Figure]]] = {
     "SPAN, single frames under attack": attacked.table,

@@ -6,7 +6,8 @@ import numpy as np
 
 from radioshadow.arrays import Floats
 from radioshadow.evaluation.metrics import Outcomes
-from radioshadow.evaluation.scorecard.figure import Captures, Figure, judged, share, staying
+from radioshadow.evaluation.scorecard.captures import Captures
+from radioshadow.evaluation.scorecard.figure import Figure, judged, share, staying
 from radioshadow.frames import Recording
 from radioshadow.simulation.attacks import CASES, Attacker, attack_recording
 

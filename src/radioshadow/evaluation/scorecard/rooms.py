@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from radioshadow.evaluation.metrics import Outcomes, compare_with_labels
-from radioshadow.evaluation.scorecard.figure import Captures, Figure, judged, share, staying
+from radioshadow.evaluation.scorecard.captures import Captures
+from radioshadow.evaluation.scorecard.figure import Figure, judged, share, staying
 from radioshadow.frames import Frame, Recording, join
 from radioshadow.io import datasets
 from radioshadow.labels import Labels
