@@ -12,6 +12,7 @@ from radioshadow.errors import InputError
 from radioshadow.frames import Recording, join
 from radioshadow.label_fit import check_labels
 from radioshadow.labels import Labels
+from radioshadow.links import body
 from radioshadow.links.fingerprints import learn_fingerprints, no_fingerprints
 from radioshadow.links.intruders import find_intruders
 from radioshadow.localizers import CLASSIFIERS, DEFAULT_METHOD, METHODS
@@ -24,6 +25,7 @@ from radioshadow.survey import Survey
 FEWEST_EMPTY_FRAMES = 3
 SPOT_SPACING = 0.25  # metres between the spots along a walked leg
 MOST_SPOTS = 400
+SPARSE_MESH, LEAST_COVERAGE = 24, 0.75
 IMAGINED_SPACING, IMAGINED_FRAMES = 0.5, 12
 DEFAULT_SETTINGS = Settings()
 
@@ -67,6 +69,7 @@ def train(
     model = Model(
         site, channels, period, method, background, fingerprints, spots, notes=examples.notes
     )
+    model = replace(model, notes=model.notes + _coverage_notes(model))
     if method not in CLASSIFIERS:
         return model
     survey = _survey(examples if len(spots) else _imagine_survey(model, examples, settings.seed))
@@ -115,6 +118,18 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
     change = rss[keep].astype(np.float32, copy=False)
     change -= background.mean
     return Examples(recording.channels, background, change, positions[keep], tuple(notes))
+
+
+def _coverage_notes(model: Model) -> tuple[str, ...]:
+    if model.surveyed or len(model.site.nodes) > SPARSE_MESH:
+        return ()
+    crossed = model.links.crossed(model.links.calibrated).mean()
+    if crossed > LEAST_COVERAGE or body.possible_spaces(model.background.mean) == (body.CLUTTERED,):
+        return ()
+    return (
+        f"links pass through only {crossed:.0%} of the floor, and a person elsewhere may go "
+        "unseen: add nodes",
+    )
 
 
 def _choose_spots(positions: Floats) -> Floats:

@@ -2,6 +2,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 import radioshadow as rs
 from radioshadow.io import datasets
+from radioshadow.simulation import layouts, walks
+from radioshadow.simulation.radio import Room
 
 
 def intrusions(model):
@@ -53,6 +56,12 @@ def test_what_cannot_be_trained_is_refused_with_its_cause(survey):
         rs.train(site, [replace(recording, rss=recording.rss[:, :, :5, :5])], labels)
 
 
+def test_a_mesh_that_watches_little_of_its_floor_says_so(free_model):
+    site, recording, labels = walks.empty(Room(layouts.ring(4, 5)), 30)
+    [note] = rs.train(site, [recording], labels).notes
+    assert note.startswith("links pass through only") and not free_model.notes
+
+
 def test_a_frame_of_another_mesh_is_refused(model):
     with pytest.raises(rs.InputError, match=r"\(1, 5, 5\).*\(1, 20, 20\)"):
         rs.Pipeline(model).step(rs.Frame(0, np.zeros((1, 5, 5))))
@@ -81,6 +90,14 @@ def npy(array):
 def test_a_saved_model_gives_the_same_fixes(model, saved, survey):
     frames = survey.recording[::9]
     assert list(rs.locate(rs.load_model(saved), frames)) == list(rs.locate(model, frames))
+
+
+@pytest.mark.parametrize("method", ["consensus", "knn"])
+def test_a_model_of_format_1_still_opens(method):
+    """These files were trained on a simulated room, and must never be written again."""
+    model = rs.load_model(Path(__file__).parent / "released" / f"{method}-1.model")
+    [fix] = rs.locate(model, [rs.Frame(0.0, model.expected(model.spots[1]))], track=False)
+    assert (fix.people[0].x, fix.people[0].y) == pytest.approx(model.spots[1], abs=0.05)
 
 
 def test_a_model_of_a_later_version_says_so(saved):

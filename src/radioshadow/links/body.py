@@ -32,7 +32,7 @@ CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
 # On short links a body is broad; how deep its shadow is depends on what bounces round it.
 BROAD = Surroundings(17.0, 7.0, 0.07, scatter_db=0.0, scatter_reach=1.0, price=20.0)
 FAINT = Surroundings(4.0, 2.5, 0.06, scatter_db=0.0, scatter_reach=1.0, price=3.0)
-SURROUNDINGS = (OPEN, CLUTTERED, BROAD, FAINT)
+SURROUNDINGS = (OPEN, CLUTTERED, BROAD, FAINT)  # model files hold indices into this
 
 
 def possible_spaces(background: Floats) -> tuple[Surroundings, ...]:

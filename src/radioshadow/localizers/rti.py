@@ -1,7 +1,8 @@
 """`rti`: radio tomographic imaging (Wilson and Patwari), the field's baseline.
 
 Each link's loss is modelled as the sum of the attenuation inside an ellipse around it; the image
-is the regularised least-squares inverse of that, and the person is its peak.
+is the regularised least-squares inverse of that, and the person is its peak. An image always has
+a peak, so whether anyone is there is left to the link model.
 """
 
 import numpy as np
@@ -16,7 +17,6 @@ from radioshadow.localizers.evidence import Evidence
 ELLIPSE_DETOUR = 0.06  # metres
 CORRELATION_LENGTH = 1.0  # metres
 REGULARISATION = 1.0  # noise against signal power
-PEAK_SIGMAS = 7.0  # an image is occupied when its peak stands this far above calibration noise
 SHARPNESS = 25.0
 
 
@@ -36,8 +36,6 @@ class Tomography:
         # Only a link's stronger channels reliably weaken when it is blocked.
         sensitivity = np.where(links.calibrated, links.restlessness, np.inf)
         self._chosen = (sensitivity <= np.median(sensitivity, axis=0)).reshape(-1, nodes, nodes)
-        variance = links.quiet_variance.mean(axis=0)[pairs] / 2
-        self._threshold = PEAK_SIGMAS * float(np.sqrt(self._projection**2 @ variance).max()) + 1e-9
 
     def weigh(self, change: Floats, verdict: Verdict) -> Evidence:
         chosen = np.where(self._chosen, change, np.nan)
@@ -45,9 +43,9 @@ class Tomography:
         loss = -np.nan_to_num(mean_of_present(both_ways, axis=0))[self._pairs]
         image = self._projection @ loss
         peak = float(image.max())
-        cells = SHARPNESS * (image - peak) / max(peak, self._threshold / 10)
+        cells = SHARPNESS * (image - peak) / max(peak, 1e-6)
         evidence = np.concatenate([np.full(self._spot_count, -2 * SHARPNESS), cells])
-        return Evidence(20 * (peak / self._threshold - 1), (evidence,))
+        return Evidence(verdict.presence, (evidence,))
 
 
 def _prior_covariance(cell: Floats, cells: Floats) -> Floats:

@@ -81,7 +81,7 @@ def _unexplained(report: Report, sighting: Sighting, people: list[Estimate]) -> 
     verdict, trusted = report.verdict, ~report.doubted
     usable = np.isfinite(verdict.residual) & ~verdict.falsified & trusted & trusted[:, None]
     scene, places = verdict.best.scene, {person.place for person in people}
-    if people and sighting in (Sighting.PERSON, Sighting.MOVEMENT):
+    if people and sighting in (Sighting.PERSON, Sighting.TELLING):
         places.update(scene.places)
     else:
         scene = scene.with_people()

@@ -16,6 +16,7 @@ from radioshadow.tracking.estimate import Estimate
 
 SHADOW_WORTH = 0.055  # likeness is the share of the disturbance explained, plus this much shadow
 LIKE_A_PERSON, UNLIKE_A_PERSON = 0.85, 0.6
+ALL_EXPLAINED = 0.9
 STILL_THE_SAME_PERSON = 0.45  # the likeness that is enough for someone already followed
 SWAY, STRIDE = 0.35, 1.0  # metres from their last position
 LIVELY = 2.0  # times the usual variance between frames
@@ -31,8 +32,8 @@ class Sighting(Enum):
     HIDDEN = auto()
     """Nothing, but nor would there be if the person were still where they were last seen."""
     PERSON = auto()
-    MOVEMENT = auto()
-    """A person on the move, who needs less evidence."""
+    TELLING = auto()
+    """A person who moves, or whose shadow is all that changed: less evidence is needed."""
     DOUBTFUL = auto()
     FURNITURE = auto()
     """A lasting change that is no person."""
@@ -62,13 +63,16 @@ class Sifter:
 
     def _sift_faint(self, verdict: Verdict, followed: list[Estimate]) -> Sighting:
         scene, shadow = verdict.best.scene, verdict.shadow
-        likeness = _explained(verdict) + SHADOW_WORTH * shadow
+        explained = _explained(verdict)
+        likeness = explained + SHADOW_WORTH * shadow
         # Among walls a body may scatter into links without standing in any.
         scatters = body.SURROUNDINGS[scene.space] is body.CLUTTERED
         if self._lively_frames and shadow < SHADOWLESS and not scatters:
             return Sighting.FURNITURE
         if self._lively_frames >= 2:  # a door moves for one frame only
-            return Sighting.MOVEMENT if likeness >= UNLIKE_A_PERSON else Sighting.PERSON
+            return Sighting.TELLING if likeness >= UNLIKE_A_PERSON else Sighting.PERSON
+        if shadow > FAINT_SHADOW and explained > ALL_EXPLAINED:
+            return Sighting.TELLING
 
         place = verdict.links.places[scene.places[0]]
         moved = min((math.dist((it.x, it.y), place) for it in followed), default=math.inf)

@@ -16,7 +16,7 @@ from radioshadow.tracking.likeness import Sighting
 PACES = ((0.75, 0.25), (0.25, 1.2))  # (share, metres a second): lingering and walking
 JUMP = 1e-7  # the chance of being anywhere at all, so that a lost person is found again
 
-SURE_PRESENCE, EXPECTED_PRESENCE = 12.0, 4.0
+SURE_PRESENCE, EXPECTED_PRESENCE = 12.0, 2.5
 COAST_SECONDS, COAST_FRAMES = 3.0, 1.5
 HIDDEN_PACE = 0.25  # coasting lasts four times longer for someone in a gap left by dead nodes
 CONFIRM_FRAMES = 3
@@ -47,9 +47,9 @@ class Tracker:
 
     def update(self, sighting: Sighting, evidence: Evidence, clear: bool, seconds: float) -> Answer:
         """`clear` is whether the frame is enough to say that nobody is there."""
-        seen = sighting in (Sighting.PERSON, Sighting.MOVEMENT) and evidence.presence > 0
+        seen = sighting in (Sighting.PERSON, Sighting.TELLING) and evidence.presence > 0
         # Strong frames add up; weak ones, which a moved chair also gives, do not.
-        expected = sighting is Sighting.MOVEMENT or self.last_place is not None
+        expected = sighting is Sighting.TELLING or self.last_place is not None
         weak = EXPECTED_PRESENCE if expected else self._sure
         self._rising = max(self._rising + evidence.presence - weak, 0) if seen else 0
         self._update_state(sighting, seen, clear and sighting is not Sighting.HIDDEN, seconds)
