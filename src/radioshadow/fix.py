@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
+"""Silence means something once it has lasted for both."""
+
 State = Literal["occupied", "empty", "unknown"]
 Reason = Literal["silent", "stuck", "shifted", "erratic", "contradicts"]
 

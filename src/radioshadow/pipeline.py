@@ -24,8 +24,6 @@ from radioshadow.tracking.estimate import Answer, Estimate
 from radioshadow.tracking.likeness import Sifter, Sighting
 from radioshadow.tracking.tracker import Tracker
 
-__all__ = ["Pipeline", "Step", "locate"]
-
 BLIND_SHARE = 0.03  # a frame with less of the calibrated links says nothing
 SURVEY_REACH = 0.4  # metres; further than this from every spot, a classifier has no answer
 
@@ -179,5 +177,9 @@ def locate(
     model: Model, frames: Iterable[Frame], track: bool = True, guard: bool = True
 ) -> Iterator[Fix]:
     """A Fix for each frame."""
+    if isinstance(frames, Recording) and frames.channels != model.channels:
+        if not set(frames.channels) & set(model.channels):
+            raise InputError(f"the model's channels are {model.channels}, not {frames.channels}")
+        frames = frames.on_channels(model.channels)
     pipeline = Pipeline(model, track, guard)
     return (pipeline.step(frame).fix for frame in frames)

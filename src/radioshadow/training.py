@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from radioshadow import limits
 from radioshadow.arrays import Floats, Ints
 from radioshadow.background import Background, measure_background
 from radioshadow.errors import InputError
@@ -48,7 +49,7 @@ class Examples:
 
 def train(
     site: Site,
-    recordings: Sequence[Recording],
+    recordings: Recording | Sequence[Recording],
     labels: Labels,
     method: str = DEFAULT_METHOD,
     settings: Settings = DEFAULT_SETTINGS,
@@ -57,6 +58,7 @@ def train(
     """Learn a site. Labels that hold only empty spans give a survey-free model."""
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    recordings = [recordings] if isinstance(recordings, Recording) else recordings
     examples = _gather(site, recordings, labels)
     background, occupied = examples.background, examples.occupied
     spots = _choose_spots(examples.positions[occupied])
@@ -91,6 +93,10 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             raise InputError(
                 f"readings of shape {part.rss.shape} are not [frame, channel, rx, tx] of "
                 f"{len(part.times)} times, {len(part.channels)} channel names and {nodes} nodes"
+            )
+        if (part.rss > limits.MAX_RSS).any() or (part.rss < limits.MIN_RSS).any():
+            raise InputError(
+                f"readings must be dBm, from {limits.MIN_RSS:g} to {limits.MAX_RSS:g}, or NaN"
             )
     recording = join(recordings)
     check_labels(site, recording, labels)

@@ -23,11 +23,9 @@ def small_mesh(nodes, channels, surveyed):
     return room, model, knowledge
 
 
-def leads(verdict, position):
+def leads(verdict, rivals):
     """`[rival, rx, tx]`: by how much each link prefers the answer, worked out scene by scene."""
     best, scorer, links = verdict.best, verdict.scorer, verdict.links
-    far = np.flatnonzero(links.distances_from(position) > NEAR)
-    rivals = [best.scene.with_people(), *(best.scene.with_people(place) for place in far)]
     terms = []
     for rival in rivals:
         residual, variance = scorer.expect(rival)
@@ -53,7 +51,9 @@ def judge(nodes, channels, surveyed, attack, liars, seed):
     if len(verdict.best.scene.places) != 1:
         return None, 0
     position = tuple(model.links.places[verdict.best.scene.places[0]])
-    return leads(verdict, position), verdict.tolerates(position)
+    far = np.flatnonzero(model.links.distances_from(position) > NEAR)
+    rivals = [verdict.best.scene.with_people(*places) for places in [(), *far[:, None]]]
+    return leads(verdict, rivals), verdict.tolerates(position)
 
 
 @given(
@@ -67,6 +67,19 @@ def judge(nodes, channels, surveyed, attack, liars, seed):
 def test_no_set_of_that_many_nodes_overturns_the_answer(**case):
     terms, tolerates = judge(**case)
     assert all(survives(terms, k) for k in range(1, tolerates + 1))
+
+
+def test_no_set_of_that_many_nodes_overturns_empty():
+    room, model, _ = small_mesh(12, 2, True)
+    guard, claims = Judge(model.links), []
+    for _ in range(10):
+        change = room.sample() - model.background.mean
+        verdict = guard.examine(change, np.zeros_like(change))
+        floor = np.flatnonzero(guard.watched & ~model.links.beside_node)
+        terms = leads(verdict, [verdict.best.scene.with_people(place) for place in floor])
+        claims.append(verdict.tolerates(None))
+        assert all(survives(terms, k) for k in range(1, claims[-1] + 1))
+    assert max(claims) >= 1
 
 
 def test_it_is_not_vacuous():

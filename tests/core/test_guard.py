@@ -71,6 +71,16 @@ def test_a_node_is_dead_after_ten_seconds_and_a_lossy_one_never(room, model):
     assert not any(fix.suspect for fix in fixes)
 
 
+@pytest.mark.parametrize("k", [24, 28])
+def test_a_frozen_mesh_is_not_an_empty_room(k, real):
+    attacker = Attacker("stuck", k, real.knowledge, persistent=True)
+    frames = join([real.lingering(None, 10), real.lingering((12 * 0.3048, 9 * 0.3048), 200, 5)])
+    fixes = list(locate(real.surveyed, attack_recording(frames, [attacker])[0]))
+    assert not any(fix.state == "empty" for fix in fixes if fix.time > 45)
+    stuck = [int(it.node) for it in fixes[-1].findings if it.reason == "stuck"]
+    assert stuck == np.flatnonzero(attacker.taken).tolist()
+
+
 def test_a_liar_cannot_vouch_for_a_dead_node(room, survey, model):
     recording = walks.empty(room, 40).recording
     recording.rss[:, :, 4] = recording.rss[:, :, :, 4] = np.nan

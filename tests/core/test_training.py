@@ -52,6 +52,8 @@ def test_what_cannot_be_trained_is_refused_with_its_cause(survey):
             rs.train(site, [recording], rs.Labels(spans))
     with pytest.raises(rs.InputError, match="no method 'magic'"):
         rs.train(site, [recording], labels, "magic")
+    with pytest.raises(rs.InputError, match="must be dBm"):
+        rs.train(site, replace(recording, rss=-recording.rss), labels)
     with pytest.raises(rs.InputError, match="20 nodes"):
         rs.train(site, [replace(recording, rss=recording.rss[:, :, :5, :5])], labels)
 
@@ -62,7 +64,9 @@ def test_a_mesh_that_watches_little_of_its_floor_says_so(free_model):
     assert note.startswith("links pass through only") and not free_model.notes
 
 
-def test_a_frame_of_another_mesh_is_refused(model):
+def test_a_frame_of_another_mesh_is_refused(model, survey):
+    with pytest.raises(rs.InputError, match="channels"):
+        rs.locate(model, replace(survey.recording, channels=("26",)))
     with pytest.raises(rs.InputError, match=r"\(1, 5, 5\).*\(1, 20, 20\)"):
         rs.Pipeline(model).step(rs.Frame(0, np.zeros((1, 5, 5))))
 
@@ -92,7 +96,7 @@ def test_a_saved_model_gives_the_same_fixes(model, saved, survey):
     assert list(rs.locate(rs.load_model(saved), frames)) == list(rs.locate(model, frames))
 
 
-@pytest.mark.parametrize("method", ["consensus", "knn"])
+@pytest.mark.parametrize("method", ["consensus", "knn", "svm", "be-cnn", "cnn"])
 def test_a_model_of_format_1_still_opens(method):
     """These files were trained on a simulated room, and must never be written again."""
     model = rs.load_model(Path(__file__).parent / "released" / f"{method}-1.model")

@@ -4,10 +4,11 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.compiled import compiled, missing
+from radioshadow.fix import DEAD_FRAMES, DEAD_SECONDS
 
-DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
 STUCK_FRAMES, STUCK_CHANGES = 6, 30
-SILENT_SECONDS, SILENT_FRAMES, REPEATS, MISSED_CHANGES = range(4)
+FROZEN_SECONDS, FROZEN_FRAMES = 30.0, 20  # for a mesh in which hardly any peer is left to compare
+SILENT_SECONDS, SILENT_FRAMES, REPEATS, MISSED_CHANGES, SAME_SECONDS, SAME_FRAMES = range(6)
 
 
 def silent_nodes(rss: Floats) -> Mask:
@@ -18,21 +19,27 @@ def silent_nodes(rss: Floats) -> Mask:
 
 
 class Liveness:
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], noisy: bool) -> None:
+        """`noisy` is whether readings changed at all during calibration."""
+        self._noisy = noisy
         self._last = np.full(shape, np.nan, np.float32)
-        self._tallies = np.zeros((4, shape[-1]))
+        self._tallies = np.zeros((6, shape[-1]))
 
     def update(self, rss: Floats, suspect: Mask, seconds: float) -> tuple[Mask, Mask]:
         """Which nodes are dead, and which stuck. A `suspect` cannot vouch that a peer is alive."""
-        return _update(rss, suspect, self._last, self._tallies, seconds)
+        dead, stuck, frozen = _update(rss, suspect, self._last, self._tallies, seconds)
+        if self._noisy and 2 * np.count_nonzero(frozen) > np.count_nonzero(~dead):
+            stuck |= frozen
+        return dead, stuck
 
 
 @compiled
 def _update(
     rss: Floats, suspect: Mask, last: Floats, tallies: Floats, seconds: float
-) -> tuple[Mask, Mask]:
+) -> tuple[Mask, Mask, Mask]:
     channels, nodes, _ = rss.shape
     dead, stuck = np.zeros(nodes, np.bool_), np.zeros(nodes, np.bool_)
+    frozen = np.zeros(nodes, np.bool_)
     for node in range(nodes):
         readings = compared = moved = moved_for_peers = 0
         for channel in range(channels):
@@ -50,17 +57,23 @@ def _update(
         # A quiet room repeats readings too; a stuck node repeats them while its peers see the
         # same links move.
         if moved:
-            tally[REPEATS] = tally[MISSED_CHANGES] = 0
-        elif compared and 5 * moved_for_peers >= compared:
-            tally[REPEATS] += 1
-            tally[MISSED_CHANGES] += moved_for_peers
+            tally[REPEATS:] = 0
+        elif compared:
+            tally[SAME_SECONDS] += seconds
+            tally[SAME_FRAMES] += 1
+            if 5 * moved_for_peers >= compared:
+                tally[REPEATS] += 1
+                tally[MISSED_CHANGES] += moved_for_peers
         if tally[SILENT_SECONDS] >= DEAD_SECONDS - 1e-6 and tally[SILENT_FRAMES] >= DEAD_FRAMES:
             dead[node] = True
         else:
             stuck[node] = tally[REPEATS] >= STUCK_FRAMES and tally[MISSED_CHANGES] >= STUCK_CHANGES
+            frozen[node] = (
+                tally[SAME_SECONDS] >= FROZEN_SECONDS and tally[SAME_FRAMES] >= FROZEN_FRAMES
+            )
     for channel in range(channels):
         for rx in range(nodes):
             for tx in range(nodes):
                 if not missing(rss[channel, rx, tx]):
                     last[channel, rx, tx] = rss[channel, rx, tx]
-    return dead, stuck
+    return dead, stuck, frozen

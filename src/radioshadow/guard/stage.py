@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.background import ROUNDING_VARIANCE
 from radioshadow.fix import Finding
 from radioshadow.guard.blame import assign_blame
 from radioshadow.guard.liveness import Liveness, silent_nodes
@@ -37,7 +38,8 @@ class Guard:
     ) -> None:
         self.judge = Judge(links)
         self.trust = Trust(len(ids))
-        self._liveness = Liveness((len(links.calibrated), len(ids), len(ids)))
+        noisy = bool(links.quiet_variance.mean() > 1.1 * ROUNDING_VARIANCE)
+        self._liveness = Liveness((len(links.calibrated), len(ids), len(ids)), noisy)
         self._ids, self._enabled, self._remember = ids, enabled, remember
         self._nobody = np.zeros(len(ids), bool)
 
@@ -59,7 +61,7 @@ class Guard:
         for node in stuck.nonzero()[0]:
             change = change.copy()
             change[:, node] = np.nan
-            detail = "repeats one report while its peers see changes"
+            detail = "keeps repeating one report"
             findings.append(Finding(self._ids[node], "stuck", detail))
         verdict = self.judge.examine(change, unrest, self.trust.price_factors)
         believed, trust = verdict.believed, self.trust
