@@ -59,7 +59,7 @@ def test_labels_are_in_the_sites_units():
     ("row", "cause"),
     [
         ("15,25,1,1", "overlaps the one on line 3"),
-        ("60,50,1,1", "ends at 50, before it starts"),
+        ("60,50,1,1", "ends at 50 s, before it starts"),
         ("50,60,1,", "give both x and y"),
         ("50,60,,,1,1", "x and y are blank"),
         ("50,60,#N/A,#N/A", "x '#N/A' is not a number"),
@@ -111,8 +111,23 @@ class TestAgainstTheFrames:
         assert not caplog.records
 
     def test_another_clock_is_refused(self):
-        with pytest.raises(InputError, match=r"match no frame: .* 0 to 40 s .* 1000 to 1044\.5 s"):
+        with pytest.raises(
+            InputError, match=r"match no frame: .* 0 s to 40 s .* 1000 s to 1044\.5 s$"
+        ):
             TRUTH.check_against(self.times + 1000)
+
+    @pytest.mark.parametrize(
+        ("row", "cause"),
+        [
+            ("2026-03-15T10:00+01:00,2026-03-15T10:01+01:00,,", "different time zones"),
+            ("10:00:00,10:01:00,,", "only one of the two has dates"),
+            ("0,60,,", "only one of the two has dates"),
+        ],
+    )
+    def test_against_dated_frames_the_refusal_gives_dates_and_a_cause(self, row, cause):
+        ten_utc = 1773568800
+        with pytest.raises(InputError, match=rf"frames from {ten_utc} s \(2026-03-1.T.*{cause}"):
+            read(f"start,end,x,y\n{row}\n").check_against(self.times + ten_utc)
 
     def test_milliseconds_are_refused(self):
         with pytest.raises(InputError, match="milliseconds"):

@@ -8,13 +8,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from radioshadow.fix import Finding, Fix
+from radioshadow.labels import UNIX_TIMES
 from radioshadow.site import Site
 
 if TYPE_CHECKING:
-    from radioshadow.pipeline import Step
-
-UNIX_TIMES = 1e9
-"""Times from here on are taken for Unix time, and shown as dates."""
+    from radioshadow.step import Step
 
 
 class JsonLines:

@@ -13,7 +13,7 @@ from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
 from radioshadow.io.source import HEAD_LINES, read_small_file
 from radioshadow.io.table import Header, Layout, time_too_large
-from radioshadow.labels import Labels, Point, Span
+from radioshadow.labels import Labels, Point, Span, moment
 from radioshadow.site import METRES_PER_UNIT, UNIT_NAMES, Site
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def read_labels(path: Path | str, site: Site) -> Labels:
         if later.start < earlier.end - TOUCHING:
             raise header.error(
                 f"this span overlaps the one on line {earlier_line}: it starts at "
-                f"{later.start:.13g} s, and that ends at {earlier.end:.13g} s",
+                f"{moment(later.start)}, and that ends at {moment(earlier.end)}",
                 line,
             )
     labels = Labels(tuple(span for _, span in rows))
@@ -115,7 +115,9 @@ def _span(fields: dict[str, str], header: Header, site: Site, reach: tuple[Float
     if abs(span.start) > limits.MAX_TIME:
         raise ValueError(time_too_large("start", span.start))
     if span.end < span.start:
-        raise ValueError(f"the span ends at {span.end:.13g}, before it starts at {span.start:.13g}")
+        raise ValueError(
+            f"the span ends at {moment(span.end)}, before it starts at {moment(span.start)}"
+        )
     if span.destination and not span.position:
         raise ValueError("x_end and y_end are given, but x and y are blank")
     return span
