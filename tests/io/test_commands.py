@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -208,3 +209,7 @@ def test_swapped_nodes_are_named_by_check_and_by_train(run, caplog):
     assert "nodes 8 and 2 seem swapped" in run(*CHECK)
     run(*TRAIN)
     assert "nodes 8 and 2 seem swapped" in caplog.text
+
+
+def test_the_version_is_printed(run):
+    assert run("--version") == f"radioshadow {version('radioshadow')}\n"

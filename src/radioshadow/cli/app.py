@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -41,6 +42,23 @@ for panel, commands in {
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(datasets, name="datasets", rich_help_panel="Measure")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("radioshadow", version("radioshadow"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Options of `radioshadow` itself, which act through their callbacks."""
 
 
 def main() -> None:
