@@ -153,3 +153,9 @@ def test_a_bad_address_is_refused_without_being_quoted(store):
     with pytest.raises(InputError, match="notification address 1") as refusal:
         notifier.notifiers(["nonsense://hunter2"], store, "yard")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_the_log_names_a_faulty_node_but_never_a_place():
+    assert Event(0, "dead", "Node 3 is dead.", "3").loggable == "Node 3 is dead."
+    intrusion = Event(0, "intrusion", "Intrusion: someone is in door.", "door")
+    assert "intrusion" in intrusion.loggable and "door" not in intrusion.loggable

@@ -214,10 +214,11 @@ def test_a_model_of_one_unnamed_channel_takes_the_one_that_the_mesh_names(bench)
     assert heard_from(bench.play(on_channels(["26"]), 10)[-1]).all()
 
 
-def test_a_channel_that_the_model_lacks_is_counted_and_not_mixed_in(monkeypatch):
+def test_a_channel_that_the_model_lacks_is_counted_and_not_mixed_in(monkeypatch, caplog):
     bench = Bench(monkeypatch, channels=("11",))
     frames = bench.play(on_channels(["26"]), 10)
     assert bench.inlet.dropped == {"unknown_channel": 120}
+    assert "names channel 26; expected 11" in caplog.text
     assert not any(heard_from(frame).any() for frame in frames)
 
 

@@ -200,3 +200,17 @@ def test_another_source_publishes_to_a_broker_that_comes_up_late(broker, serve):
     with HomeAssistant(broker) as home:
         assert home.config()["device"]["name"] == "yard (simulated)"
         assert json.loads(until(lambda: home.on(TOPICS.state))[0].payload)["simulated"]
+
+
+def test_the_log_names_the_topic_and_reports_an_outage_once(broker, serve, caplog):
+    caplog.set_level("INFO")
+    inlet = serve(broker.url).monitor.inlet
+    until(lambda: inlet.connected)
+    assert f"listening for reports on {RSS}/<node>" in caplog.text
+    broker.stop()
+    until(lambda: "cannot be reached" in caplog.text)
+    time.sleep(2.5)  # One more retry.
+    broker.start()
+    until(lambda: inlet.connected)
+    assert caplog.text.count("cannot be reached") == 1
+    assert "Client is not connected" not in caplog.text

@@ -172,6 +172,13 @@ def test_a_real_xandem_log_on_standard_input_is_recorded_as_its_file_reads(captu
     assert np.abs(settled.mean(axis=0) - from_file.mean(axis=0))[heard].mean() < 0.5
 
 
+def test_a_native_recording_on_standard_input_is_pointed_to_replay(tmp_path):
+    write_site(SITE, tmp_path / "site.toml")
+    command = ["record", "--source", "-", "--site", "site.toml", "-o", "out.csv"]
+    done = radioshadow(*command, input="time,rx,tx,rss\n" + "0,1,2,-50\n" * 2000, cwd=tmp_path)
+    assert done.returncode == 1 and done.stderr.count("use replay://FILE") == 1
+
+
 def test_a_replay_at_any_speed_gives_the_fixes_of_locate(serve, model, tmp_path):
     walk = walks.walk(new_room(), 10).recording
     write_recording(walk, SITE, tmp_path / "a walk.csv")
@@ -222,6 +229,7 @@ def test_record_says_so_when_it_heard_nothing(broker, tmp_path):
     [
         ("", "starts with one of"),
         (f"{LOOPBACK}:1883", "starts with one of"),
+        ("walk.csv", "a recording is replay://FILE"),
         ("mqtt://", "looks like"),
         (f"mqtt://me:hunter2@{LOOPBACK}:port", "port must be a number"),
         (f"mqtt://me:1/hunter2@{LOOPBACK}", "%2F"),

@@ -30,6 +30,10 @@ PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 Handler = Callable[[MQTTMessage], object]
 
+paho_log = logging.getLogger("paho")
+# paho says this at every retry of an outage, which `Broker` has already reported once.
+paho_log.addFilter(lambda record: "Client is not connected" not in record.getMessage())
+
 
 def address_of(url: Url) -> tuple[str, int]:
     if "@" in url.parts.path + url.parts.query.partition("=")[0]:
@@ -61,7 +65,7 @@ class Broker:
         else:
             url.options()
         client.reconnect_delay_set(1, 2)
-        client.enable_logger(logging.getLogger("paho"))
+        client.enable_logger(paho_log)
         client.suppress_exceptions = True  # They are logged, and must not end the thread.
         client.on_socket_open = _send_at_once
         client.on_connect = self._connected

@@ -20,3 +20,10 @@ class Event:
     """Whether it is sent out as a notification."""
     id: int = 0
     """Given by the store; it rises with every event."""
+
+    @property
+    def loggable(self) -> str:
+        """Logs travel, so only what concerns the mesh is spelt out, never where people are."""
+        if self.kind in ("tamper", "dead", "blind", "recovered"):
+            return self.message
+        return f"{self.kind} (GET /api/events says more)"

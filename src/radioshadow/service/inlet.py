@@ -112,7 +112,9 @@ class Inlet:
             if node in self.shared:
                 return self.drop("shared_id", node)
             if (plane := self._plane(layout, channel)) is None:
-                return None if learning else self.drop("unknown_channel", f"{node}: {channel}")
+                known_channels = ", ".join(layout.channels)
+                what = f"{node} names channel {channel or 'none'}; expected {known_channels}"
+                return None if learning else self.drop("unknown_channel", what)
             self.accepted += 1
             known = {tx: rss for tx, rss in readings.items() if tx is not None}
             if self._framer.add(plane, row, known):

@@ -13,7 +13,7 @@ from radioshadow.errors import InputError
 from radioshadow.fix import Fix
 from radioshadow.frames import Frame
 from radioshadow.model import Model
-from radioshadow.pipeline import Pipeline, Step
+from radioshadow.pipeline import Pipeline
 from radioshadow.service import retake
 from radioshadow.service.alarms import Alarms, Rules
 from radioshadow.service.census import HeardNode
@@ -28,6 +28,7 @@ from radioshadow.service.memory import remember, resume
 from radioshadow.service.rolling import Checkpoint, RollingRecording
 from radioshadow.service.warm_up import warm_up
 from radioshadow.site import Site
+from radioshadow.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -190,8 +191,8 @@ class Monitor:
             events = self._tend_background(step) if step else []
             events += self._raise_alarms(fix, current.site)
             for event in events:
-                if event.alert:  # Only the kind: logs travel, and messages say where people are.
-                    log.warning("alert: %s (GET /api/events says more)", event.kind)
+                if event.alert:
+                    log.warning("alert: %s", event.loggable)
             self.journal.add(Entry(frame, current, events, checkpoint))
 
     def close(self) -> None:

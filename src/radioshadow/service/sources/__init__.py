@@ -22,7 +22,10 @@ def open_source(address: str) -> Source:
     url = Url("stdin:" if address == "-" else address)
     if url.scheme not in SOURCES:
         choices = ", ".join(f"{scheme}://" for scheme in SOURCES)
-        raise InputError(f"a source's address starts with one of {choices}")
+        raise InputError(
+            f"a source's address starts with one of {choices}; "
+            "a broker is mqtt://HOST and a recording is replay://FILE"
+        )
     module, name = SOURCES[url.scheme].split(":")
     source: Source = getattr(importlib.import_module(f"{__name__}.{module}"), name)(url)
     return source

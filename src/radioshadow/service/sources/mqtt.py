@@ -54,6 +54,7 @@ class _Listener:
         self._muted: dict[str | None, float] = {}
         self._filters: set[str] = set()
         broker.handle(self._prefix, self._receive)
+        log.info("listening for reports on %s<node>", self._prefix)
         self.review()
 
     def review(self) -> None:

@@ -1,14 +1,18 @@
 """A Xandem gateway's log, piped to standard input."""
 
+import logging
 import math
 import sys
 import threading
 from collections.abc import Iterator
 
 from radioshadow.io import xandem
+from radioshadow.io.source import HEAD_LINES
 from radioshadow.service.inlet import Inlet
 from radioshadow.service.sources.source import Pace, numbered_ids
 from radioshadow.service.url import Url
+
+log = logging.getLogger(__name__)
 
 MAX_LINE = 4096
 CATCH_UP = 1.05
@@ -23,12 +27,16 @@ class XandemSource:
 
     def run(self, inlet: Inlet, stop: threading.Event) -> None:
         inlet.connected, pace = True, Pace(stop, CATCH_UP, leap=2.0)
+        chatter = 0
         for line in _lines(inlet):
             try:
                 report = xandem.parse_line(line)
             except ValueError as error:
                 inlet.drop("malformed", str(error))
                 continue
+            chatter = 0 if report else chatter + 1
+            if chatter == HEAD_LINES:
+                log.warning("standard input is no Xandem log; for a recording, use replay://FILE")
             if report is None:
                 continue
             if not pace.wait_for(report.time):
@@ -41,9 +49,9 @@ class XandemSource:
 
 def _lines(inlet: Inlet) -> Iterator[str]:
     # Not `sys.stdin` itself: a thread blocked on that makes the interpreter abort as it exits.
-    with open(sys.stdin.fileno(), errors="replace", closefd=False) as log:
+    with open(sys.stdin.fileno(), errors="replace", closefd=False) as stream:
         whole = True
-        while line := log.readline(MAX_LINE):
+        while line := stream.readline(MAX_LINE):
             began_whole, whole = whole, line.endswith("\n")
             if began_whole and whole:
                 yield line
