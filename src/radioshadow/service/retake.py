@@ -9,7 +9,7 @@ from radioshadow.averages import median_of_present
 from radioshadow.errors import InputError
 from radioshadow.frames import Recording
 from radioshadow.links.intruders import find_intruders
-from radioshadow.pipeline import Step
+from radioshadow.step import Step
 
 SECONDS, FRAMES = 5.0, 8
 SHADOW_DB, SHADOW_LINKS = 3.0, 4

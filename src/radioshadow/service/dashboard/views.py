@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.pipeline import Step
+from radioshadow.step import Step
 
 MISSING = -128
 BLIND_SHARE = 0.05

@@ -10,12 +10,12 @@ from radioshadow.evaluation.metrics import compare
 from radioshadow.fix import Fix, Person
 from radioshadow.labels import Point
 from radioshadow.model import Model
-from radioshadow.pipeline import Step
 from radioshadow.service.dashboard.views import view_of
 from radioshadow.service.feed import Feed
 from radioshadow.service.live_demo.stage import Stage
 from radioshadow.service.monitor import Monitor
 from radioshadow.site import Site
+from radioshadow.step import Step
 
 SCORED_SECONDS = 5.0
 
