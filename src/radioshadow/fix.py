@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
-"""Silence means something once it has lasted for both."""
 
 State = Literal["occupied", "empty", "unknown"]
 Reason = Literal["silent", "stuck", "shifted", "erratic", "contradicts"]
+
+
+def patience(period: float) -> float:
+    """How many seconds a silence may last before it means something."""
+    return max(DEAD_SECONDS, DEAD_FRAMES * period)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from radioshadow.arrays import Floats, Ints, Mask
 
+ONE_CHANNEL = ("0",)
+"""The channels of a mesh that names none."""
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -23,7 +26,7 @@ class Recording:
 
     times: Floats
     rss: Floats
-    channels: tuple[str, ...] = ("0",)
+    channels: tuple[str, ...] = ONE_CHANNEL
 
     def __len__(self) -> int:
         return len(self.times)

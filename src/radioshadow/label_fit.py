@@ -9,6 +9,7 @@ from radioshadow.averages import mean_of_present, median_of_present
 from radioshadow.errors import InputError
 from radioshadow.frames import Recording
 from radioshadow.labels import Labels
+from radioshadow.links.body import detours
 from radioshadow.site import METRES_PER_UNIT, Site
 
 log = logging.getLogger(__name__)
@@ -58,10 +59,7 @@ def check_labels(site: Site, recording: Recording, labels: Labels) -> None:
 
 def _fit(site: Site, disturbance: Floats, places: Floats) -> float:
     """The correlation between how disturbed each link is and how close it passes."""
-    nodes = site.positions
-    distances = np.linalg.norm(places[:, None] - nodes, axis=-1)
-    lengths = np.linalg.norm(nodes[:, None] - nodes, axis=-1)
-    shadow = np.exp((lengths - distances[:, :, None] - distances[:, None]) / SHADOW)
+    shadow = np.exp(-np.array([detours(site.positions, place) for place in places]) / SHADOW)
     read = np.isfinite(disturbance)
     if read.sum() < 2:
         return 0.0

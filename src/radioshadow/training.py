@@ -12,7 +12,7 @@ from radioshadow.background import Background, measure_background
 from radioshadow.errors import InputError
 from radioshadow.frames import Recording, join
 from radioshadow.label_fit import check_labels
-from radioshadow.labels import Labels
+from radioshadow.labels import Labels, moment
 from radioshadow.links import body
 from radioshadow.links.fingerprints import learn_fingerprints, no_fingerprints
 from radioshadow.links.intruders import find_intruders
@@ -112,9 +112,9 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
     notes = []
     for visit in find_intruders(rss[empty]):
         keep[empty[visit]] = False
-        start, end = times[empty[visit]][[0, -1]]
+        start, end = times[empty[visit]][[0, -1]].round(1)
         notes.append(
-            f"someone seems to be there from {start:.1f} s to {end:.1f} s, which is labelled "
+            f"someone seems to be there from {moment(start)} to {moment(end)}, which is labelled "
             "empty; those frames were left out"
         )
     background = measure_background(rss[empty[keep[empty]]])

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from radioshadow.benchmark import service
-from radioshadow.benchmark.rig import MOSQUITTO
+from radioshadow.benchmark.rig import MOSQUITTO, RADIOSHADOW
 from radioshadow.evaluation.audit.sweep import audit
 from radioshadow.frames import Recording
 from radioshadow.io import datasets
@@ -28,6 +28,7 @@ from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
 from radioshadow.training import train
 
+HELP = (*RADIOSHADOW, "--help")
 LONG = 10
 AUDITED_FRAMES = 12
 LIVE_SECONDS = 15.0
@@ -41,6 +42,8 @@ COMMAND = (
 def run(tasks: Sequence[str], sizes: Sequence[int], channels: int, frames: int) -> Iterator[str]:
     """The lines of a table, as each is measured."""
     yield _row("task", "nodes", "frames", "Python API", "command", "")
+    helping = min(_seconds(lambda: subprocess.run(HELP, capture_output=True)) for _ in range(3))
+    yield _row("--help", "", "", "", f"{helping:.2f} s", "")
     for nodes in sizes:
         for length in (frames, LONG * frames):
             with TemporaryDirectory() as folder:

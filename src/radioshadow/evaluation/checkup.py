@@ -8,13 +8,14 @@ import numpy as np
 from radioshadow.arrays import Floats, Mask
 from radioshadow.averages import mean_of_present, median_of_present
 from radioshadow.evaluation.placement import misplaced_nodes
+from radioshadow.fix import DEAD_FRAMES, DEAD_SECONDS, patience
 from radioshadow.frames import Recording
+from radioshadow.labels import moment
 from radioshadow.site import Site
 
 LOSSY = 0.2
 FEW_FRAMES = 10
 STUCK_FRAMES = 30
-SILENCE = 10.0
 UNLUCKY = 1e-5
 """A silence is put down to ordinary loss unless that would make it rarer than this."""
 SAMPLE_FRAMES = 500
@@ -104,7 +105,7 @@ def describe(checkup: Checkup, site: Site) -> str:
     column = max(4, *map(len, site.ids))
     lines = [
         f"site      {site.summary}",
-        f"frames    {checkup.frames}, from {checkup.start:.13g} to {checkup.end:.13g} s",
+        f"frames    {checkup.frames}, from {moment(checkup.start)} to {moment(checkup.end)}",
         f"rate      {rate:.3g} frames a second, one every {checkup.period:.3g} s",
         f"channels  {', '.join(checkup.channels)}",
         f"loss      {checkup.loss:.1%} of readings",
@@ -149,7 +150,7 @@ def _silences(recording: Recording, reports: Mask, heard: Mask, site: Site) -> I
             # Only frames in which the mesh spoke count against one node.
             spoken = reports.any(1)
             if spell := _longest_silence(recording.times[spoken], reports[spoken, n]):
-                text = f"node {name} stops reporting from {spell[0]:.13g} to {spell[1]:.13g} s"
+                text = f"node {name} stops reporting from {moment(spell[0])} to {moment(spell[1])}"
                 yield Remark("silent", (name,), text)
 
 
@@ -157,7 +158,10 @@ def _longest_silence(times: Floats, reported: Mask) -> tuple[float, float] | Non
     marks = np.concatenate([[-1], np.flatnonzero(reported), [len(times)]])
     longest = int(np.diff(marks).argmax())
     spell = times[marks[longest] + 1 : marks[longest + 1]]
-    if len(spell) < 3 or np.minimum(np.diff(spell), SILENCE / 2).sum() < SILENCE:
+    if (
+        len(spell) < DEAD_FRAMES
+        or np.minimum(np.diff(spell), DEAD_SECONDS / 2).sum() < DEAD_SECONDS
+    ):
         return None
     usual_loss = 1 - reported.sum() / (len(times) - len(spell) + 1)
     return (spell[0], spell[-1]) if usual_loss ** len(spell) * len(times) < UNLUCKY else None
@@ -197,10 +201,10 @@ def _timing(recording: Recording) -> Iterator[Remark]:
     if len(recording) < FEW_FRAMES:
         yield Remark("short", (), f"only {len(recording)} frames; record for longer")
     steps = np.diff(recording.times)
-    if gaps := int((steps > max(SILENCE, 3 * recording.period)).sum()):
+    if gaps := int((steps > patience(recording.period)).sum()):
         text = (
             f"{gaps} gap{'s' * (gaps > 1)} with no readings; the longest lasts "
-            f"{steps.max():.0f} s from {recording.times[steps.argmax()]:.13g} s"
+            f"{steps.max():.0f} s from {moment(recording.times[steps.argmax()])}"
         )
         yield Remark("gap", (), text)
 

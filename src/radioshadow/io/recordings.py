@@ -10,7 +10,7 @@ import numpy as np
 
 from radioshadow import limits
 from radioshadow.errors import InputError
-from radioshadow.frames import Frame, Recording, in_channel_order, join
+from radioshadow.frames import ONE_CHANNEL, Frame, Recording, in_channel_order, join
 from radioshadow.io import listenx, native, span, xandem
 from radioshadow.io.source import Source, open_source
 from radioshadow.io.table import quoted
@@ -26,7 +26,6 @@ class Reader(Protocol):
 
 
 FORMATS: dict[str, Reader] = {"native": native, "span": span, "listenx": listenx, "xandem": xandem}
-UNNAMED = ("0",)
 STEADY = 2.0
 """Seconds that a clock which was set back must run on before it is set back again."""
 
@@ -126,7 +125,7 @@ def _on_channels(
     own = in_channel_order(batch.channels)
     if set(own) == set(wanted) or np.isnan(batch.rss).all():
         return batch.on_channels(wanted)
-    unnamed = UNNAMED in (own, wanted)
+    unnamed = ONE_CHANNEL in (own, wanted)
     if unnamed and len(own) == len(wanted):
         return Recording(batch.times, batch.rss, wanted)
     mismatch = f"the recording has channels {', '.join(own)} and the model {', '.join(wanted)}"

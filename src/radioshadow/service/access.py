@@ -124,8 +124,6 @@ class Gate:
         if (request.method, request.scope["path"]) == ("POST", "/login"):
             form = parse_qs((await request.body()).decode(errors="replace"))
             return self._sign_in(request, form.get("token", [""])[0].strip())
-        if request.scope["path"] == "/" and "token" in request.query_params:
-            return self._sign_in(request, request.query_params["token"])
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         cookie = request.cookies.get(self._cookie_name, "")
         if hmac.compare_digest(cookie.encode(), self._cookie.encode()) or (

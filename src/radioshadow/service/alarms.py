@@ -107,7 +107,7 @@ class Alarms:
         for node, trouble in troubles.items():
             present["tamper", node] = f"Node {node} is ignored: {trouble}."
         if fix.state == "unknown":
-            present["blind", None] = "The mesh is blind: too few trustworthy readings to tell."
+            present["blind", None] = "The mesh is blind: its readings are too few or too unsettled."
         if fix.state != "occupied":
             return present
         present["occupied", None] = "Someone is in the area."

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median_high, median_low
 
+from radioshadow.fix import patience
 from radioshadow.frames import in_channel_order
 from radioshadow.limits import MAX_CHANNELS, MAX_UNSTATED_PERIOD
-from radioshadow.service.clock import patience
 
 MAX_STRANGERS = 256
 RECENT = 9

@@ -23,8 +23,3 @@ class Clock:
 
     def advance_to(self, moment: float) -> None:
         self._offset = max(self._offset, moment - time.monotonic())
-
-
-def patience(period: float) -> float:
-    """The seconds of silence after which a node, or the whole mesh, has stopped."""
-    return max(10.0, 3 * period)

@@ -5,9 +5,9 @@ import io
 from pathlib import Path
 
 from radioshadow.errors import InputError
-from radioshadow.frames import Frame
+from radioshadow.frames import ONE_CHANNEL, Frame
 from radioshadow.io.native import NativeWriter
-from radioshadow.service.inlet import ONE_CHANNEL, Layout
+from radioshadow.service.inlet import Layout
 
 
 class FrameRows:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.frames import Frame
+from radioshadow.frames import ONE_CHANNEL, Frame
 from radioshadow.limits import MAX_NAME, MAX_RSS, MIN_RSS
 from radioshadow.service.census import Census, HeardNode
 from radioshadow.service.clock import Clock
@@ -24,7 +24,6 @@ Drop = Literal[
     "malformed", "oversized", "retained", "unknown_node", "unknown_channel", "wrong_sender",
     "shared_id", "flood",
 ]  # fmt: skip
-ONE_CHANNEL = ("0",)
 IDLE = 0.25
 """The longest that anything here blocks, in seconds, so that stopping is prompt."""
 

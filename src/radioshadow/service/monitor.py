@@ -10,14 +10,13 @@ from typing import Any
 
 from radioshadow.arrays import Arrays
 from radioshadow.errors import InputError
-from radioshadow.fix import Fix
+from radioshadow.fix import Fix, patience
 from radioshadow.frames import Frame
 from radioshadow.model import Model
 from radioshadow.pipeline import Pipeline
 from radioshadow.service import retake
 from radioshadow.service.alarms import Alarms, Rules
 from radioshadow.service.census import HeardNode
-from radioshadow.service.clock import patience
 from radioshadow.service.data_dir import DataDir, same_mesh
 from radioshadow.service.events import Event, Kind
 from radioshadow.service.feed import Feed

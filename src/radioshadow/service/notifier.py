@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
+import sqlite3
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from radioshadow.errors import InputError
@@ -42,7 +44,9 @@ class Notifier:
                 looked = newest
             elif self._send(alerts):
                 sent, delay = alerts[-1].id, FIRST_RETRY
-                self._store.set(self.key, sent)
+                # On a full disk, alerts must go on; at worst a restart sends these again.
+                with suppress(sqlite3.Error):
+                    self._store.set(self.key, sent)
             else:
                 log.warning("%s could not be notified; trying again in %g s", self._name, delay)
                 stop.wait(delay)

@@ -38,6 +38,12 @@ class Claim:
     def reproduced(self) -> bool:
         return self.lowest <= self.measured <= self.highest
 
+    @property
+    def verdict(self) -> str:
+        if self.reproduced:
+            return "yes"
+        return "**no**, higher" if self.measured > self.highest else "**no**"
+
 
 def judge_claims(results: Results) -> list[Claim]:
     mesh, cnn = results.mesh, PAPER_CNN.name

@@ -40,10 +40,7 @@ def claims_section(reproduction: Reproduction) -> str:
         (
             claims[0].subject,
             claims[0].claimed,
-            *(
-                f"{claim.measured:.1f}% {'yes' if claim.reproduced else '**no**'}"
-                for claim in claims
-            ),
+            *(f"{claim.measured:.1f}% {claim.verdict}" for claim in claims),
         )
         for claims in zip(*map(judge_claims, reproduction.meshes), strict=True)
     ]

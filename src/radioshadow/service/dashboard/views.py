@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from radioshadow.arrays import Floats
+from radioshadow.averages import mean_of_present
 from radioshadow.step import Step
 
 MISSING = -128
@@ -41,9 +42,8 @@ def server_sent(message: dict[str, Any]) -> str:
 
 
 def _mean_as_bytes(planes: Floats) -> str:
-    counts = np.isfinite(planes).sum(axis=0)
-    mean = np.nansum(planes, axis=0) / np.maximum(counts, 1)
-    return _text(np.where(counts, np.rint(mean).clip(-127, 127), MISSING).astype(np.int8))
+    mean = np.rint(mean_of_present(planes, axis=0)).clip(-127, 127)
+    return _text(np.nan_to_num(mean, nan=MISSING).astype(np.int8))
 
 
 def _text(array: np.ndarray) -> str:

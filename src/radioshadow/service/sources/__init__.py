@@ -1,6 +1,6 @@
 """Live sources, by URL."""
 
-import importlib
+import pkgutil
 
 from radioshadow.errors import InputError
 from radioshadow.service.sources.source import Source
@@ -26,6 +26,5 @@ def open_source(address: str) -> Source:
             f"a source's address starts with one of {choices}; "
             "a broker is mqtt://HOST and a recording is replay://FILE"
         )
-    module, name = SOURCES[url.scheme].split(":")
-    source: Source = getattr(importlib.import_module(f"{__name__}.{module}"), name)(url)
+    source: Source = pkgutil.resolve_name(f"{__name__}.{SOURCES[url.scheme]}")(url)
     return source
