@@ -145,7 +145,9 @@ class Pipeline:
         verdict, tracker = report.verdict, self._tracker
         sighting = self._sifter.sift(verdict, tracker.people)
         if not self._guarded:
-            sighting = Sighting.PERSON if evidence.presence > 0 else Sighting.NOTHING
+            # A classifier's odds are tame beside the link model's, so they are taken at their word.
+            person = Sighting.PERSON if self._model.classifier is None else Sighting.TELLING
+            sighting = person if evidence.presence > 0 else Sighting.NOTHING
         elif sighting is Sighting.NOTHING and tracker.state != "empty":
             clear = clear and not verdict.restless
             if tracker.last_place is not None and verdict.could_hide(tracker.last_place):
