@@ -80,5 +80,5 @@ def test_a_figure_that_no_frame_bears_on_is_none():
 
 
 def test_labels_that_match_nothing_are_an_error():
-    with pytest.raises(InputError, match=r"match no frame.* from 50 to 50 s"):
+    with pytest.raises(InputError, match=r"match no frame.* from 50 s to 50 s"):
         metrics.compare_with_labels([Fix(50, "empty")], Labels((Span(0, 1),)), SITE)

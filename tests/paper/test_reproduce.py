@@ -40,7 +40,7 @@ def test_a_quick_run_writes_a_report_that_agrees_with_its_numbers(captures, tmp_
     assert (dense["nodes"], sparse["nodes"]) == (28, 7)
     for claim in dense["claims"]:
         verdict = "yes" if claim["reproduced"] else "**no**"
-        row = f"| {claim['subject']} | {claim['claimed']} | {claim['measured']:.1f}% {verdict} |"
+        row = f"| {claim['subject']} | {claim['claimed']} | {claim['measured']:.1f}% {verdict}"
         assert row in report
 
     found = {(a["method"], a["attack"], a["k"]): np.mean(a["trials"]) for a in dense["accuracy"]}
