@@ -92,6 +92,13 @@ def gather(shape: tuple[int, ...], cells: ArrayLike, readings: ArrayLike) -> Flo
     return without_self_links(rss)
 
 
+def silent_nodes(rss: Floats) -> Mask:
+    """The nodes that neither reported nor were heard in a frame."""
+    present = np.isfinite(rss)
+    silent: Mask = present.sum(axis=(0, 1)) + present.sum(axis=(0, 2)) == 0
+    return silent
+
+
 def without_self_links(rss: Floats) -> Floats:
     """Set the diagonal of `[..., rx, tx]` to NaN, in place."""
     nodes = np.arange(rss.shape[-1])

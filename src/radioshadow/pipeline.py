@@ -79,9 +79,10 @@ class Pipeline:
         return Step(fix, rss, change, report.believed, report.trust, model, verdict.residual, maps)
 
     def memory(self) -> Arrays:
-        """What the pipeline has learnt since it started: trust, background and drift."""
-        learnt = {"drift": self._drift.offset.copy(), "unrest": self._drift.unrest.copy()}
-        return self._guard.trust.memory() | vars(self._model.background) | learnt
+        """A copy of what the pipeline has learnt since it started: trust, background and drift."""
+        drift = {"drift": self._drift.offset, "unrest": self._drift.unrest}
+        learnt = vars(self._guard.trust) | vars(self._model.background) | drift
+        return {name: array.copy() for name, array in learnt.items()}
 
     def restore(self, memory: Arrays) -> None:
         """Take up from a `memory` of a pipeline with the same model."""
@@ -143,15 +144,16 @@ class Pipeline:
         if blind:
             return self._tracker.update(Sighting.BLIND, evidence, clear, seconds)
         verdict, tracker = report.verdict, self._tracker
-        sighting = self._sifter.sift(verdict, tracker.people)
-        if not self._guarded:
+        if self._guarded:
+            sighting = self._sifter.sift(verdict, tracker.people)
+            if sighting is Sighting.NOTHING and tracker.state != "empty":
+                clear = clear and not verdict.restless
+                if tracker.last_place is not None and verdict.could_hide(tracker.last_place):
+                    sighting = Sighting.HIDDEN
+        else:
             # A classifier's odds are tame beside the link model's, so they are taken at their word.
             person = Sighting.PERSON if self._model.classifier is None else Sighting.TELLING
             sighting = person if evidence.presence > 0 else Sighting.NOTHING
-        elif sighting is Sighting.NOTHING and tracker.state != "empty":
-            clear = clear and not verdict.restless
-            if tracker.last_place is not None and verdict.could_hide(tracker.last_place):
-                sighting = Sighting.HIDDEN
         state, people = tracker.update(sighting, evidence, clear, seconds)
         self._drift.follow(report, sighting, people, seconds)
         return state, people

@@ -10,7 +10,7 @@ from radioshadow import limits
 from radioshadow.arrays import Floats, Ints
 from radioshadow.background import Background, measure_background
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording, join
+from radioshadow.frames import Recording, join, silent_nodes
 from radioshadow.label_fit import check_labels
 from radioshadow.labels import Labels, moment
 from radioshadow.links import body
@@ -62,10 +62,11 @@ def train(
     examples = _gather(site, recordings, labels)
     background, occupied = examples.background, examples.occupied
     spots = _choose_spots(examples.positions[occupied])
-    fingerprints = no_fingerprints(site.positions, background)
     if len(spots):
         change, positions = examples.change, examples.positions
         fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)
+    else:
+        fingerprints = no_fingerprints(site.positions, background)
     period = max(recordings, key=len).period
     channels = examples.channels
     model = Model(
@@ -118,8 +119,7 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             "empty; those frames were left out"
         )
     background = measure_background(rss[empty[keep[empty]]])
-    heard = np.isfinite(background.mean).sum(axis=0)
-    for node in np.flatnonzero(heard.sum(axis=0) + heard.sum(axis=1) == 0):
+    for node in np.flatnonzero(silent_nodes(background.mean)):
         notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
     change = rss[keep].astype(np.float32, copy=False)
     change -= background.mean

@@ -11,13 +11,6 @@ FROZEN_SECONDS, FROZEN_FRAMES = 30.0, 20  # for a mesh in which hardly any peer 
 SILENT_SECONDS, SILENT_FRAMES, REPEATS, MISSED_CHANGES, SAME_SECONDS, SAME_FRAMES = range(6)
 
 
-def silent_nodes(rss: Floats) -> Mask:
-    """The nodes that neither reported nor were heard in a frame."""
-    present = np.isfinite(rss)
-    silent: Mask = present.sum(axis=(0, 1)) + present.sum(axis=(0, 2)) == 0
-    return silent
-
-
 class Liveness:
     def __init__(self, shape: tuple[int, ...], noisy: bool) -> None:
         """`noisy` is whether readings changed at all during calibration."""

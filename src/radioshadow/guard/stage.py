@@ -7,8 +7,9 @@ import numpy as np
 from radioshadow.arrays import Floats, Mask
 from radioshadow.background import ROUNDING_VARIANCE
 from radioshadow.fix import Finding
+from radioshadow.frames import silent_nodes
 from radioshadow.guard.blame import assign_blame
-from radioshadow.guard.liveness import Liveness, silent_nodes
+from radioshadow.guard.liveness import Liveness
 from radioshadow.guard.symptoms import REASONS
 from radioshadow.guard.trust import CLEAR_ABOVE, Trust
 from radioshadow.guard.verdict import Judge, Verdict
@@ -58,11 +59,10 @@ class Guard:
             believed = np.isfinite(change)
             return Report(verdict, believed, self._nobody, self.trust.score, tuple(findings))
 
-        for node in stuck.nonzero()[0]:
-            change = change.copy()
-            change[:, node] = np.nan
+        if repeating := stuck.nonzero()[0].tolist():
+            change = np.where(stuck[:, None], np.float32(np.nan), change)
             detail = "keeps repeating one report"
-            findings.append(Finding(self._ids[node], "stuck", detail))
+            findings += [Finding(self._ids[node], "stuck", detail) for node in repeating]
         verdict = self.judge.examine(change, unrest, self.trust.price_factors)
         believed, trust = verdict.believed, self.trust
         blame = assign_blame(verdict, HINTED if self._remember else 1.0)

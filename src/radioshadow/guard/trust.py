@@ -37,9 +37,6 @@ class Trust:
                 self.shift_db[node] += share * (blame.shift_db[node] - self.shift_db[node])
         self.suspect = self.score < np.where(self.suspect, CLEAR_ABOVE, ACCUSE_BELOW)
 
-    def memory(self) -> Arrays:
-        return {name: array.copy() for name, array in vars(self).items()}
-
     def restore(self, memory: Arrays) -> None:
         for name in vars(self):
-            setattr(self, name, memory[name].copy())
+            setattr(self, name, memory[name])

@@ -42,11 +42,9 @@ class Judge:
         # every link's term larger.
         price = min(6 + nodes / 4, 13) * len(links.calibrated) ** 0.5
         self.prices = np.outer([0.75, 1.0], np.full(nodes, price)).astype(np.float32)
-        # Unless a survey says otherwise, count on a body being seen only close to a link.
-        self.watch_space = links.spaces[0]
         quiet = np.where(links.calibrated, np.float32(0), np.float32(np.nan))
         scorer = FrameScorer(links, self.noises, quiet, links.quiet_variance, self.prices)
-        healthy = scorer.scan(Scene((), self.watch_space, 0), noise=0)
+        healthy = scorer.scan(Scene((), links.spaces[0], 0), noise=0)
         self.healthy_leads: Floats = -healthy.gains(np.ones(nodes * nodes, bool))
         self.watched: Mask = self.healthy_leads > WATCHED_LEAD
         self.crossed = links.crossed(links.calibrated) & ~links.beside_node
@@ -182,6 +180,4 @@ class Verdict:
     @property
     def _empty_scan(self) -> Scan:
         empty = self.outcome.empty
-        return self._search.scan(
-            Scene((), self._judge.watch_space, empty.scene.baseline), empty.noise
-        )
+        return self._search.scan(empty.scene, empty.noise)

@@ -10,8 +10,7 @@ from radioshadow.pipeline import Pipeline
 
 
 def remember(pipeline: Pipeline, model: Model) -> Arrays:
-    copied = {name: np.array(array) for name, array in pipeline.memory().items()}
-    return {"calibration": np.array(_calibration(model)), **copied}
+    return {"calibration": np.array(_calibration(model)), **pipeline.memory()}
 
 
 def resume(model: Model, memory: Arrays) -> Pipeline:
@@ -19,10 +18,10 @@ def resume(model: Model, memory: Arrays) -> Pipeline:
     pipeline = Pipeline(model)
     if str(memory.get("calibration")) == _calibration(model):
         # Name by name, so that what another release saved still serves as far as it can.
-        known = dict(pipeline.memory())
+        known = pipeline.memory()
         for name in known.keys() & memory.keys():
             if memory[name].shape == known[name].shape:
-                known[name] = memory[name].copy()
+                known[name] = memory[name]
         pipeline.restore(known)
     return pipeline
 

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from radioshadow.arrays import Arrays
@@ -58,7 +57,7 @@ class Monitor:
         rules: Rules | None = None,
         recording_bytes: int = 500_000_000,
     ) -> None:
-        self.data_dir: Path = folder.path
+        self.folder = folder
         self.store = folder.store
         self.site_name = site_name
         self.simulated = simulated
@@ -200,9 +199,12 @@ class Monitor:
             if self._pipeline and self.model:
                 self.store.set_arrays("memory", remember(self._pipeline, self.model))
 
-    def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
+    def check_name(self, site: Site) -> None:
         if site.name != self.site_name:
             raise InputError(f"this service listens as site {self.site_name!r}, not {site.name!r}")
+
+    def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
+        self.check_name(site)
         self.model, self._pipeline = model, pipeline
         self._checkpointed = self._retake = self._shadow = None
         self.inlet.arrange(site, model.channels if model else None, model.period if model else None)

@@ -14,7 +14,7 @@ from radioshadow.service.monitor import Monitor
 class Room:
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
-        self.floorplan = FloorPlan(monitor.data_dir, monitor.store)
+        self.floorplan = FloorPlan(monitor.folder.path, monitor.store)
         self.demo_attacks: list[dict[str, str]] | None = None
         """Set by the live demo, whose page then takes the place of set-up."""
         self._known: tuple[tuple[object, ...], str] = (), ""

@@ -170,7 +170,7 @@ class Setup:
         if monitor.site is None:
             raise InputError("place the nodes first")
         name = f"{datetime.fromtimestamp(monitor.now(), UTC):%Y%m%d-%H%M%S.%f}"[:-3]
-        path = monitor.data_dir.resolve() / "setup" / f"{name}-{kind}"
+        path = monitor.folder.path.resolve() / "setup" / f"{name}-{kind}"
         return SurveyFolder(path, monitor.site, monitor.channels)
 
     def _fresh_calibration(self, survey: SurveyFolder) -> SurveyFolder | None:

@@ -22,9 +22,9 @@ Card = dict[str, Any]
 class Shelf:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
-        self._site_file = monitor.data_dir / "site.toml"
-        self._current_file = monitor.data_dir / "current.model"
-        self._previous_file = monitor.data_dir / "previous.model"
+        self._site_file = monitor.folder.site_file
+        self._current_file = monitor.folder.model_file
+        self._previous_file = monitor.folder.previous_model_file
         # Cards go by the file's content, since `serve --model` also puts models here.
         cards = monitor.store.get("model cards", {})
         self.current: Card | None = None
@@ -37,7 +37,7 @@ class Shelf:
     def use_site(self, site: Site) -> None:
         """A model of other nodes cannot go on; it becomes the one to return to."""
         monitor = self._monitor
-        self._check_name(site)
+        monitor.check_name(site)
         if monitor.model and not same_mesh(site, monitor.model.site):
             self._retire()
             self._current_file.unlink(missing_ok=True)
@@ -47,7 +47,7 @@ class Shelf:
 
     def install(self, file: Path, details: Card) -> None:
         content, model = file.read_bytes(), load_model(file)
-        self._check_name(model.site)
+        self._monitor.check_name(model.site)
         site = self._monitor.site
         if site and same_mesh(site, model.site):
             model = replace(model, site=site)  # Zones drawn since it was trained stay.
@@ -67,10 +67,6 @@ class Shelf:
         if nothing_to_keep:
             self._previous_file.unlink()
             self.previous = None
-
-    def _check_name(self, site: Site) -> None:
-        if site.name != (name := self._monitor.site_name):
-            raise InputError(f"this service listens as site {name!r}, not {site.name!r}")
 
     def _retire(self) -> None:
         if model := self._monitor.model:
