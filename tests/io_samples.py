@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from radioshadow.frames import Recording, without_self_links
+from radioshadow.data.frames import Recording, without_self_links
+from radioshadow.data.site import Node, Site
 from radioshadow.io.recordings import read_recording, stream_frames
-from radioshadow.site import Node, Site
 
 
 def site_of(ids, **fields):

@@ -6,23 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from radioshadow.arrays import Arrays, Floats
-from radioshadow.background import Background, measure_background
+from radioshadow.data.fix import Fix, Person, State
+from radioshadow.data.frames import Frame, Recording
 from radioshadow.errors import InputError
-from radioshadow.fix import Fix, Person, State
-from radioshadow.frames import Frame, Recording
-from radioshadow.guard.stage import Guard, Report
-from radioshadow.guard.verdict import Verdict
+from radioshadow.inference.alone import judge_alone
+from radioshadow.inference.drift import Drift
+from radioshadow.inference.estimate import Answer, Estimate
+from radioshadow.inference.likeness import Sifter, Sighting
+from radioshadow.inference.stage import Guard, Report
+from radioshadow.inference.tracker import Tracker
+from radioshadow.inference.verdict import Verdict
 from radioshadow.localizers.consensus import Consensus
 from radioshadow.localizers.evidence import Evidence, Localizer
 from radioshadow.localizers.learned import Learned
 from radioshadow.localizers.rti import Tomography
-from radioshadow.model import Model
+from radioshadow.model.background import Background, measure_background
+from radioshadow.model.trained import Model
 from radioshadow.step import Step
-from radioshadow.tracking.alone import judge_alone
-from radioshadow.tracking.drift import Drift
-from radioshadow.tracking.estimate import Answer, Estimate
-from radioshadow.tracking.likeness import Sifter, Sighting
-from radioshadow.tracking.tracker import Tracker
 
 BLIND_SHARE = 0.03  # a frame with less of the calibrated links says nothing
 SURVEY_REACH = 0.4  # metres; further than this from every spot, a classifier has no answer

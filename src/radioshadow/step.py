@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
-from radioshadow.fix import FalsifiedLink, Fix
-from radioshadow.model import Model
+from radioshadow.data.fix import FalsifiedLink, Fix
+from radioshadow.model.trained import Model
 
 SMALLEST_FALSEHOOD_DB = 3.0
 

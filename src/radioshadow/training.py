@@ -8,20 +8,20 @@ import numpy as np
 
 from radioshadow import limits
 from radioshadow.arrays import Floats, Ints
-from radioshadow.background import Background, measure_background
+from radioshadow.data.frames import Recording, join, silent_nodes
+from radioshadow.data.labels import Labels, moment
+from radioshadow.data.site import Site
+from radioshadow.data.survey import Survey
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording, join, silent_nodes
-from radioshadow.label_fit import check_labels
-from radioshadow.labels import Labels, moment
-from radioshadow.links import body
-from radioshadow.links.fingerprints import learn_fingerprints, no_fingerprints
-from radioshadow.links.intruders import find_intruders
 from radioshadow.localizers import CLASSIFIERS, DEFAULT_METHOD, METHODS
 from radioshadow.localizers.classifier import Settings
-from radioshadow.model import Model
+from radioshadow.model import body
+from radioshadow.model.background import Background, measure_background
+from radioshadow.model.fingerprints import learn_fingerprints, no_fingerprints
+from radioshadow.model.intruders import find_intruders
+from radioshadow.model.label_fit import check_labels
+from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
-from radioshadow.site import Site
-from radioshadow.survey import Survey
 
 FEWEST_EMPTY_FRAMES = 3
 SPOT_SPACING = 0.25  # metres between the spots along a walked leg

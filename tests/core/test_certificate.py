@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from radioshadow import Frame, Pipeline, locate, train
-from radioshadow.guard.verdict import NEAR, Judge
+from radioshadow.inference.verdict import NEAR, Judge
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge
 from radioshadow.simulation.radio import Room

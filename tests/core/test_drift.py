@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from radioshadow import Frame, Pipeline, locate
-from radioshadow.frames import join
-from radioshadow.links.body import detours
+from radioshadow.data.frames import join
+from radioshadow.model.body import detours
 from radioshadow.simulation import changes
 from radioshadow.simulation.attacks import whole_dbm
 

@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from radioshadow import Frame, Labels, Pipeline, locate, read_recording, train
+from radioshadow.data.frames import join
 from radioshadow.evaluation.scorecard.figure import judged, staying
-from radioshadow.frames import join
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
 from radioshadow.simulation.environments import OUTDOOR

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from radioshadow import Frame, Pipeline, Recording, locate, train
+from radioshadow.data.frames import join
 from radioshadow.evaluation.metrics import compare_with_labels
-from radioshadow.frames import join
 from radioshadow.io import datasets
 from radioshadow.simulation import environments, layouts, radio, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording

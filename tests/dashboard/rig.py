@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from radioshadow.service.access import Access
+from radioshadow.service.http.access import Access
 from radioshadow.service.server import Service
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.radio import Room
@@ -29,15 +29,15 @@ class Mesh:
         self.room = Room(site, channels=channels)
         self.people, self.silent, self.junk = [], [], []
 
-    def run(self, inlet, stop):
-        room, inlet.connected = self.room, True
-        now = inlet.clock.now()
+    def run(self, receiver, stop):
+        room, receiver.connected = self.room, True
+        now = receiver.clock.now()
         while not stop.wait(REAL_PERIOD):
-            now = max(now + room.period, inlet.clock.now())
+            now = max(now + room.period, receiver.clock.now())
             rss, silent, junk = room.sample(self.people), self.silent, self.junk
             rss[:, junk] = room.rng.integers(-95, -35, rss[:, junk].shape) + 0 * rss[:, junk]
             rss[:, silent] = rss[:, :, silent] = np.nan
-            inlet.sweep(rss, room.site.ids, room.channels, now)
+            receiver.sweep(rss, room.site.ids, room.channels, now)
 
 
 @cache

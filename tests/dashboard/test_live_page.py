@@ -7,7 +7,7 @@ from dashboard.rig import IN_THE_DOOR, MARKUP, SITE, Mesh, serving, until
 from playwright.sync_api import expect
 
 from radioshadow.io.recordings import read_recording
-from radioshadow.service.access import Access
+from radioshadow.service.http.access import Access
 
 TOKEN = "correct-horse-battery-staple"
 

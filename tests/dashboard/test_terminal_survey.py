@@ -8,13 +8,13 @@ from dashboard.rig import SITE, Mesh
 from typer.testing import CliRunner
 
 from radioshadow.cli.app import app
+from radioshadow.data.labels import Labels, Span
 from radioshadow.errors import InputError
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.model_file import load_model
 from radioshadow.io.site_file import write_site
-from radioshadow.labels import Labels, Span
-from radioshadow.service import sources
-from radioshadow.service.dashboard import guide, held_out
+from radioshadow.service.ingest import sources
+from radioshadow.service.setup import guide, held_out
 
 
 @pytest.fixture

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from radioshadow.data.fix import Fix, Person
+from radioshadow.data.frames import Frame
+from radioshadow.data.labels import Labels, Span
 from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import findings, report, sweep, trials
 from radioshadow.evaluation.audit.sample import draw_sample
 from radioshadow.evaluation.metrics import compare
-from radioshadow.fix import Fix, Person
-from radioshadow.frames import Frame
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.recordings import read_recording
-from radioshadow.labels import Labels, Span
 from radioshadow.progress import silent
 from radioshadow.simulation.attacks import ATTACKS
 

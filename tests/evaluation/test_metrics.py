@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from radioshadow.data.fix import Fix, Person
+from radioshadow.data.labels import Labels, Span
+from radioshadow.data.site import Node, Site
 from radioshadow.errors import InputError
 from radioshadow.evaluation import metrics
-from radioshadow.fix import Fix, Person
-from radioshadow.labels import Labels, Span
-from radioshadow.site import Node, Site
 
 SITE = Site(name="test", nodes=tuple(Node(id=name, x=i, y=i % 2) for i, name in enumerate("abc")))
 HERE, NOBODY = (1.0, 1.0), (np.nan, np.nan)

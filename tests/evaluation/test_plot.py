@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from PIL import Image
 
+from radioshadow.data.fix import Fix
+from radioshadow.data.frames import Frame
 from radioshadow.errors import InputError
-from radioshadow.evaluation import style
-from radioshadow.evaluation.digest import Thinned, Timeline
-from radioshadow.evaluation.plot import save_plot
-from radioshadow.fix import Fix
-from radioshadow.frames import Frame
+from radioshadow.evaluation.plots import style
+from radioshadow.evaluation.plots.run import save_plot
+from radioshadow.evaluation.plots.run_summary import Thinned, Timeline
 from radioshadow.pipeline import Pipeline
 
 

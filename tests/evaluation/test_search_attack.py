@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from radioshadow.data.frames import Frame
 from radioshadow.evaluation.metrics import compare
-from radioshadow.evaluation.search_attack import SearchAttacker
-from radioshadow.frames import Frame
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.recordings import read_recording
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import Attacker, Knowledge, assert_budget, attack_recording
+from radioshadow.simulation.search_attack import SearchAttacker
 
 KS = (0, 1, 2, 4, 16)
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from radioshadow.frames import Recording
+from radioshadow.data.frames import Recording
+from radioshadow.data.labels import Labels
 from radioshadow.io.atomic import replacing
+from radioshadow.io.formats.native import write_recording
 from radioshadow.io.labels_file import write_labels
 from radioshadow.io.model_file import load_model
-from radioshadow.io.native import write_recording
 from radioshadow.io.site_file import write_site
-from radioshadow.labels import Labels
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.radio import Room
 

@@ -11,7 +11,7 @@ import pytest
 from io_samples import assert_same
 
 from radioshadow.errors import InputError
-from radioshadow.evaluation.checkup import misplacements
+from radioshadow.evaluation.diagnostics.checkup import misplacements
 from radioshadow.io import datasets
 from radioshadow.io.datasets import download
 from radioshadow.io.labels_file import read_labels

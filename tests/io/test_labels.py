@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from radioshadow.data.labels import Labels, Span
 from radioshadow.errors import InputError
 from radioshadow.io.labels_file import read_labels, write_labels
-from radioshadow.labels import Labels, Span
 
 SITE = samples.site_of("abcd")
 IN_FEET = SITE.model_copy(

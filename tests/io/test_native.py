@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from io_samples import assert_same, read
 
+from radioshadow.data.frames import Recording, without_self_links
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording, without_self_links
 from radioshadow.io import cells, source
-from radioshadow.io.native import LAYOUT, NativeWriter, write_recording
+from radioshadow.io.formats.native import LAYOUT, NativeWriter, write_recording
 from radioshadow.io.recordings import read_recording, stream_frames
 
 SITE = samples.site_of(["1", "2", "Door", "a4:cf:12:0b:33:7e"])

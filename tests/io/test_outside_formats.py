@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from io_samples import assert_same, read
 
+from radioshadow.data.frames import Recording
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording
-from radioshadow.io import xandem
+from radioshadow.io.formats import xandem
 
 FIVE, TEN = samples.site_of(range(5)), samples.site_of(range(1, 11))
 

@@ -13,10 +13,10 @@ from io_samples import assert_same, read
 
 from radioshadow import limits
 from radioshadow.cli.options import Format
+from radioshadow.data.frames import Recording
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording
 from radioshadow.io.recordings import FORMATS, read_recording, stream_frames
-from radioshadow.site import Site
 
 SPELLINGS = {
     "native": (samples.as_native, ["door", "b", "c", "d"], ("11", "26")),

@@ -5,13 +5,13 @@ import pkgutil
 import numpy as np
 import pytest
 
+from radioshadow.data.survey import Survey
 from radioshadow.evaluation.metrics import compare, compare_with_labels, score
 from radioshadow.io import datasets
 from radioshadow.localizers import CLASSIFIERS
 from radioshadow.localizers.classifier import Settings
 from radioshadow.pipeline import locate
 from radioshadow.progress import silent
-from radioshadow.survey import Survey
 from radioshadow.training import train
 
 QUICK = Settings(preset="quick")

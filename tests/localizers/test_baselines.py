@@ -3,10 +3,10 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from radioshadow.data.survey import Survey
 from radioshadow.localizers import baselines
 from radioshadow.localizers.knn import Knn
 from radioshadow.localizers.svm import Svm
-from radioshadow.survey import Survey
 
 
 def overlapping(classes, each=12, seed=0):

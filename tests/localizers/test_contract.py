@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from radioshadow.data.frames import Recording
 from radioshadow.evaluation.metrics import compare
-from radioshadow.frames import Recording
 from radioshadow.io.model_file import load_model, save_model
 from radioshadow.localizers import CLASSIFIERS, METHODS
 from radioshadow.pipeline import locate

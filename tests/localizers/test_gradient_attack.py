@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from radioshadow.data.frames import Recording
 from radioshadow.errors import InputError
-from radioshadow.evaluation.gradient_attack import gradient_attack
 from radioshadow.evaluation.metrics import compare
-from radioshadow.frames import Recording
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import Attacker, Knowledge, assert_budget, attack_recording
+from radioshadow.simulation.gradient_attack import gradient_attack
 
 FRAMES = 18
 

@@ -3,11 +3,11 @@ from contextlib import ExitStack
 import pytest
 from service.parts import SITE, Watched, Webhook, new_room
 
-from radioshadow.benchmark.rig import MOSQUITTO, Mosquitto
+from radioshadow.evaluation.benchmark.rig import MOSQUITTO, Mosquitto
 from radioshadow.io.model_file import save_model
-from radioshadow.service.access import Access
+from radioshadow.service.http.access import Access
+from radioshadow.service.ingest.sources import open_source
 from radioshadow.service.server import Service
-from radioshadow.service.sources import open_source
 from radioshadow.simulation import walks
 from radioshadow.training import train
 

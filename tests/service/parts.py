@@ -6,10 +6,10 @@ import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from radioshadow.benchmark.rig import LOOPBACK, RADIOSHADOW
-from radioshadow.frames import Frame
-from radioshadow.service.data_dir import DataDir
+from radioshadow.data.frames import Frame
+from radioshadow.evaluation.benchmark.rig import LOOPBACK, RADIOSHADOW
 from radioshadow.service.monitor import Monitor
+from radioshadow.service.storage.data_dir import DataDir
 from radioshadow.simulation import layouts
 from radioshadow.simulation.environments import OUTDOOR
 from radioshadow.simulation.radio import Room

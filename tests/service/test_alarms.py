@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from service.parts import DOOR, MIDDLE, SITE
 
-from radioshadow.benchmark.rig import until
+from radioshadow.data.fix import Fix, Person
 from radioshadow.errors import InputError
-from radioshadow.fix import Fix, Person
-from radioshadow.service import notifier
-from radioshadow.service.alarms import Alarms, Rules
-from radioshadow.service.events import Event
-from radioshadow.service.store import Store
+from radioshadow.evaluation.benchmark.rig import until
+from radioshadow.service.alerts import notifier
+from radioshadow.service.alerts.alarms import Alarms, Rules
+from radioshadow.service.alerts.events import Event
+from radioshadow.service.storage.store import Store
 
 EMPTY, BLIND = {"state": "empty"}, {"state": "unknown"}
 

@@ -7,26 +7,27 @@ import numpy as np
 import pytest
 from service.parts import SITE, Scene
 
-from radioshadow.frames import Frame
+from radioshadow.data.frames import Frame
 from radioshadow.pipeline import Pipeline
-from radioshadow.service import clock, inlet
-from radioshadow.service.census import MAX_STRANGERS
-from radioshadow.service.inlet import Inlet
+from radioshadow.service import clock
+from radioshadow.service.ingest import receiver
+from radioshadow.service.ingest.receiver import Receiver
+from radioshadow.service.ingest.roster import MAX_STRANGERS
 
 HOURS = 5 * 3600
 
 
 class Bench:
-    """An inlet whose waiting moves the clocks on and delivers the reports that fall due."""
+    """An receiver whose waiting moves the clocks on and delivers the reports that fall due."""
 
     def __init__(self, monkeypatch, site=SITE, channels=("0",), period=1.0):
         self.now, self.wall_offset, self._due = 100.0, 1.8e9, []
         clocks = SimpleNamespace(monotonic=lambda: self.now, time=self.wall)
-        monkeypatch.setattr(inlet, "time", clocks)
+        monkeypatch.setattr(receiver, "time", clocks)
         monkeypatch.setattr(clock, "time", clocks)
-        monkeypatch.setattr(inlet, "threading", SimpleNamespace(Condition=self._condition))
-        self.inlet = Inlet(site.name)
-        self.inlet.arrange(site, channels, period)
+        monkeypatch.setattr(receiver, "threading", SimpleNamespace(Condition=self._condition))
+        self.receiver = Receiver(site.name)
+        self.receiver.arrange(site, channels, period)
 
     def wall(self):
         return self.now + self.wall_offset
@@ -39,14 +40,14 @@ class Bench:
     def _wait(self, seconds):
         self.now = min(self.now + seconds + 1e-9, self._due[-1][0] if self._due else np.inf)
         while self._due and self._due[-1][0] <= self.now:
-            self.inlet.report(*self._due.pop()[1:])
+            self.receiver.report(*self._due.pop()[1:])
 
     def play(self, reports, seconds):
         """`reports` are (seconds from now, rx, heard[, channel])."""
         start, frames = self.now, []
         self._due = sorted(((start + at, *rest) for at, *rest in reports), key=lambda it: -it[0])
         while self.now < start + seconds:
-            if taken := self.inlet.next_frame():
+            if taken := self.receiver.next_frame():
                 frames.append(taken[0])
         return frames
 
@@ -103,7 +104,7 @@ def test_a_backlog_does_not_set_off_a_rush_of_empty_frames(monkeypatch, period, 
 def test_frame_times_do_not_gain_on_the_system_clock(bench):
     frames = bench.play(sweeps(500, 0.1003), 50)
     assert frames[-1].time <= bench.wall() + 0.001
-    assert bench.inlet.clock.now() == pytest.approx(bench.wall(), abs=0.001)
+    assert bench.receiver.clock.now() == pytest.approx(bench.wall(), abs=0.001)
 
 
 @pytest.mark.parametrize("jump", [HOURS, -HOURS])
@@ -180,16 +181,16 @@ def test_boards_that_share_an_id_are_named_and_left_out(bench, both_report):
     for _, rx, heard in reports:
         heard |= {"7": -60.0} if rx == "7" else {}
     last = bench.play(reports, 12)[-1]
-    assert bench.inlet.shared == {"7"}
+    assert bench.receiver.shared == {"7"}
     assert np.isnan(last.rss[0, 7]).all() and np.isnan(last.rss[0, :, 7]).all()
     bench.play(sweeps(12, 1.0), 12)
-    assert not bench.inlet.shared
+    assert not bench.receiver.shared
 
 
 def test_firmware_that_fills_in_its_own_slot_is_not_taken_for_twins(bench):
     reports = [(at, rx, heard | {rx: -45.0}) for at, rx, heard in sweeps(12, 1.0)]
     last = bench.play(reports, 12)[-1]
-    assert not bench.inlet.shared
+    assert not bench.receiver.shared
     assert heard_from(last).all() and np.isnan(last.rss[0].diagonal()).all()
 
 
@@ -204,10 +205,10 @@ def on_channels(channels, count=10):
 def test_without_a_model_channels_are_learnt_and_one_node_cannot_invent_any(monkeypatch):
     bench = Bench(monkeypatch, channels=None)
     last = bench.play(on_channels(["26", "11"]), 10)[-1]
-    assert not bench.inlet.dropped
+    assert not bench.receiver.dropped
     assert last.rss[:, 0, 1].tolist() == [-11, -26]
     bench.play([(n / 10, "3", {"1": -50.0}, str(n)) for n in range(30, 90)], 6)
-    assert bench.inlet.layout.channels == ("11", "26")
+    assert bench.receiver.layout.channels == ("11", "26")
 
 
 def test_a_model_of_one_unnamed_channel_takes_the_one_that_the_mesh_names(bench):
@@ -217,13 +218,13 @@ def test_a_model_of_one_unnamed_channel_takes_the_one_that_the_mesh_names(bench)
 def test_a_channel_that_the_model_lacks_is_counted_and_not_mixed_in(monkeypatch, caplog):
     bench = Bench(monkeypatch, channels=("11",))
     frames = bench.play(on_channels(["26"]), 10)
-    assert bench.inlet.dropped == {"unknown_channel": 120}
+    assert bench.receiver.dropped == {"unknown_channel": 120}
     assert "names channel 26; expected 11" in caplog.text
     assert not any(heard_from(frame).any() for frame in frames)
 
 
 def test_endless_strangers_fill_neither_memory_nor_the_log(caplog):
-    entry = Inlet(SITE.name)
+    entry = Receiver(SITE.name)
     entry.arrange(SITE)
     entry.report("1", {"2": -50.0})
     for number in range(5000):

@@ -9,14 +9,14 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from service.parts import DOOR, SITE
 
-from radioshadow.benchmark.rig import LOOPBACK
 from radioshadow.errors import InputError
+from radioshadow.evaluation.benchmark.rig import LOOPBACK
 from radioshadow.io.recordings import read_recording
-from radioshadow.service.access import Access
-from radioshadow.service.api import create_app
 from radioshadow.service.credentials import secret
+from radioshadow.service.http.access import Access
+from radioshadow.service.http.api import create_app
+from radioshadow.service.ingest.sources import open_source
 from radioshadow.service.server import Service
-from radioshadow.service.sources import open_source
 
 TOKEN = "a-token-of-some-length"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
@@ -70,8 +70,8 @@ def test_health_and_metrics_follow_the_mesh(client, watched):
         "the mesh is blind",
     ]
     assert client.get("/health").status_code == 503
-    watched.monitor.inlet.connected = True
-    watched.monitor.inlet.report("stranger", {})
+    watched.monitor.receiver.connected = True
+    watched.monitor.receiver.report("stranger", {})
     watched.run(3)
     assert client.get("/health").json() == {"status": "ok", "problems": []}
     samples = {

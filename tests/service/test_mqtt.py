@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from service.parts import DOOR, SITE, Scene, state_of
 
-from radioshadow.benchmark.rig import Mesh, Peer, until
-from radioshadow.service.broker import Broker
-from radioshadow.service.topics import Topics
+from radioshadow.data.site import Zone
+from radioshadow.evaluation.benchmark.rig import Mesh, Peer, until
+from radioshadow.service.mqtt.broker import Broker
+from radioshadow.service.mqtt.topics import Topics
 from radioshadow.service.url import Url
-from radioshadow.site import Zone
 
 TOPICS = Topics("yard")
 RSS = "radioshadow/yard/rss"
@@ -144,7 +144,7 @@ def test_bad_messages_are_counted_and_dropped(broker, serve, home):
     for topic, payload in (f"{RSS}/1", good), (TOPICS.arm, "ON"):
         home.client.publish(topic, payload, qos=1, retain=True).wait_for_publish()
     monitor = serve(broker.url).monitor
-    until(lambda: monitor.inlet.dropped["retained"] >= 2)
+    until(lambda: monitor.receiver.dropped["retained"] >= 2)
     malformed = ["", "{", "[1]", '{"2": "loud"}', '{"2": true}', '{"2": NaN}', '{"2": 40}']
     malformed += ['{"2": -1e999}', b"\xff\xfe", "[" * 10_000]
     for payload in [*malformed, " " * 900_000, " " * 2_000_000]:
@@ -153,16 +153,20 @@ def test_bad_messages_are_counted_and_dropped(broker, serve, home):
         home.client.publish(f"radioshadow/yard/{topic}", good)
     home.client.publish("radioshadow/another site/rss/1", good)
     home.client.publish(f"{RSS}/1", '{"2": -50.5, "3": null, "a neighbour": -80}')
-    until(lambda: monitor.inlet.accepted)
+    until(lambda: monitor.receiver.accepted)
     expected = {"malformed": len(malformed) + 2, "oversized": 1, "unknown_node": 1}
-    del monitor.inlet.dropped["retained"]
-    assert (monitor.inlet.dropped, monitor.inlet.accepted, monitor.armed) == (expected, 1, False)
+    del monitor.receiver.dropped["retained"]
+    assert (monitor.receiver.dropped, monitor.receiver.accepted, monitor.armed) == (
+        expected,
+        1,
+        False,
+    )
 
 
 @pytest.mark.parametrize("flooder", ["4", "stranger"])
 def test_a_flood_is_shut_out_and_the_others_carry_on(broker, serve, scene, home, flooder):
     service = serve(broker.url)
-    inlet = service.monitor.inlet
+    receiver = service.monitor.receiver
     until(lambda: state_of(service) == "empty")
 
     def flood():
@@ -170,27 +174,27 @@ def test_a_flood_is_shut_out_and_the_others_carry_on(broker, serve, scene, home,
             sent = home.client.publish(f"{RSS}/{flooder}", '{"1": -20, "2": -20}')
         sent.wait_for_publish()
 
-    until(lambda: flood() or inlet.dropped["flood"])
+    until(lambda: flood() or receiver.dropped["flood"])
     scene.people = [DOOR]
     home.shows("door occupancy", "ON")
-    until(lambda: inlet.flooding == {flooder} & set(SITE.ids))
-    home.shows("Tamper", "ON" if inlet.flooding else "OFF")
+    until(lambda: receiver.flooding == {flooder} & set(SITE.ids))
+    home.shows("Tamper", "ON" if receiver.flooding else "OFF")
     time.sleep(0.5)
-    read, frames = inlet.dropped.total(), service.monitor.frames
+    read, frames = receiver.dropped.total(), service.monitor.frames
     flood()
     until(lambda: service.monitor.frames > frames + 5)
-    assert inlet.dropped.total() == read
+    assert receiver.dropped.total() == read
 
 
 def test_a_backlog_from_every_node_is_not_a_flood(broker, serve, home, monkeypatch):
-    monkeypatch.setattr("radioshadow.service.sources.mqtt.QUOTA", 20)
-    inlet = serve(broker.url).monitor.inlet
-    until(lambda: inlet.connected)
+    monkeypatch.setattr("radioshadow.service.ingest.mqtt.QUOTA", 20)
+    receiver = serve(broker.url).monitor.receiver
+    until(lambda: receiver.connected)
     for node in SITE.ids[:4] * 100:
         home.client.publish(f"{RSS}/{node}", '{"11": -50}')
-    until(lambda: inlet.accepted + inlet.dropped["flood"] == 400)
+    until(lambda: receiver.accepted + receiver.dropped["flood"] == 400)
     time.sleep(0.5)
-    assert inlet.dropped["flood"] and not inlet.flooding
+    assert receiver.dropped["flood"] and not receiver.flooding
 
 
 def test_another_source_publishes_to_a_broker_that_comes_up_late(broker, serve):
@@ -204,13 +208,13 @@ def test_another_source_publishes_to_a_broker_that_comes_up_late(broker, serve):
 
 def test_the_log_names_the_topic_and_reports_an_outage_once(broker, serve, caplog):
     caplog.set_level("INFO")
-    inlet = serve(broker.url).monitor.inlet
-    until(lambda: inlet.connected)
+    receiver = serve(broker.url).monitor.receiver
+    until(lambda: receiver.connected)
     assert f"listening for reports on {RSS}/<node>" in caplog.text
     broker.stop()
     until(lambda: "cannot be reached" in caplog.text)
     time.sleep(2.5)  # One more retry.
     broker.start()
-    until(lambda: inlet.connected)
+    until(lambda: receiver.connected)
     assert caplog.text.count("cannot be reached") == 1
     assert "Client is not connected" not in caplog.text

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from service.parts import DOOR, MIDDLE, Watched
 
-from radioshadow.frames import Frame, Recording
-from radioshadow.labels import Labels, Span
+from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.labels import Labels, Span
 from radioshadow.pipeline import locate
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.environments import ESP32, OUTDOOR

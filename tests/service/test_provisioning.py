@@ -10,13 +10,13 @@ import yaml
 from service.parts import SITE, radioshadow
 from typer.testing import CliRunner
 
-from radioshadow.benchmark.rig import LOOPBACK, Peer, until
 from radioshadow.cli.app import app
 from radioshadow.errors import InputError
+from radioshadow.evaluation.benchmark.rig import LOOPBACK, Peer, until
 from radioshadow.io.site_file import read_site, write_site
-from radioshadow.service.broker import Broker
-from radioshadow.service.provisioning import Board, provision
-from radioshadow.service.topics import Topics
+from radioshadow.service.mqtt.broker import Broker
+from radioshadow.service.mqtt.topics import Topics
+from radioshadow.service.setup.provisioning import Board, provision
 from radioshadow.service.url import Url
 from radioshadow.simulation import layouts
 
@@ -207,10 +207,10 @@ def test_the_service_works_over_tls_with_the_generated_login(
     monkeypatch.setenv("RADIOSHADOW_MQTT_PASSWORD_FILE", str(mesh / "yard.password"))
     monitor, topics = serve(f"{address}{authority}").monitor, Topics("yard")
     expected = {topics.state, topics.entities, topics.availability, topics.discovery}
-    until(lambda: monitor.inlet.connected and {it.topic for it in home.messages} == expected)
+    until(lambda: monitor.receiver.connected and {it.topic for it in home.messages} == expected)
     board.client.publish(topics.rss_of("1"), '{"2": -50}')
     home.client.publish(topics.arm, "ON")
-    until(lambda: monitor.inlet.accepted and monitor.armed)
+    until(lambda: monitor.receiver.accepted and monitor.armed)
     for file in "yard.password", "homeassistant.login":
         assert (mesh / file).read_text().strip() not in caplog.text
 

@@ -8,13 +8,13 @@ import httpx
 import pytest
 from service.parts import DOOR, SITE, Scene, new_room, radioshadow
 
-from radioshadow.benchmark import service as benchmark
-from radioshadow.benchmark.rig import LOOPBACK, Mesh, Peer, Served, until
 from radioshadow.errors import InputError
-from radioshadow.io.native import write_recording
-from radioshadow.service.access import Access
-from radioshadow.service.alarms import Rules
-from radioshadow.service.topics import Topics
+from radioshadow.evaluation.benchmark import service as benchmark
+from radioshadow.evaluation.benchmark.rig import LOOPBACK, Mesh, Peer, Served, until
+from radioshadow.io.formats.native import write_recording
+from radioshadow.service.alerts.alarms import Rules
+from radioshadow.service.http.access import Access
+from radioshadow.service.mqtt.topics import Topics
 from radioshadow.simulation import walks
 
 TOKEN = "a-token-of-some-length"

@@ -14,17 +14,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from service.parts import SITE, Scene, new_room, radioshadow
 
-from radioshadow.benchmark.rig import LOOPBACK, Mesh, until
 from radioshadow.errors import InputError
+from radioshadow.evaluation.benchmark.rig import LOOPBACK, Mesh, until
 from radioshadow.io import datasets
-from radioshadow.io.native import write_recording
+from radioshadow.io.formats.native import write_recording
 from radioshadow.io.recordings import read_recording
 from radioshadow.io.site_file import write_site
 from radioshadow.pipeline import locate
-from radioshadow.service.inlet import Inlet
-from radioshadow.service.recorder import listen
-from radioshadow.service.sources import open_source, source, wisp
-from radioshadow.service.sources.multispin import Decoder
+from radioshadow.service.ingest import source, wisp
+from radioshadow.service.ingest.multispin import Decoder
+from radioshadow.service.ingest.receiver import Receiver
+from radioshadow.service.ingest.recorder import listen
+from radioshadow.service.ingest.sources import open_source
 from radioshadow.simulation import layouts, walks
 
 FOUR, HOPS = layouts.ring(4), (15, 20, 26)
@@ -32,21 +33,23 @@ FOUR, HOPS = layouts.ring(4), (15, 20, 26)
 
 @contextmanager
 def running(address, site):
-    inlet, stop = Inlet(site.name), threading.Event()
-    inlet.arrange(site)
-    thread = threading.Thread(target=source.keep_running, args=(open_source(address), inlet, stop))
+    receiver, stop = Receiver(site.name), threading.Event()
+    receiver.arrange(site)
+    thread = threading.Thread(
+        target=source.keep_running, args=(open_source(address), receiver, stop)
+    )
     thread.start()
     try:
-        yield inlet
+        yield receiver
     finally:
         stop.set()
         thread.join()
 
 
-def first_frame(inlet, wanted, meanwhile=lambda: None):
+def first_frame(receiver, wanted, meanwhile=lambda: None):
     def attempt():
         meanwhile()
-        return (taken := inlet.next_frame()) and wanted(taken[0].rss) and taken
+        return (taken := receiver.next_frame()) and wanted(taken[0].rss) and taken
 
     return until(attempt)
 
@@ -88,15 +91,15 @@ def test_a_serial_listener_survives_corruption_and_being_unplugged(tmp_path, cap
         [[[level(c, r, t) for t in (1, 2, 3, 4)] for r in (1, 2, 3, 4)] for c in HOPS]
     )
     expected = np.where(np.eye(4), np.nan, expected)
-    with running(f"serial://{port}", FOUR) as inlet:
+    with running(f"serial://{port}", FOUR) as receiver:
         for _ in range(2):
             listener, device = os.openpty()
             tty.setraw(device)
             port.symlink_to(os.ttyname(device))
-            until(lambda: inlet.connected)
+            until(lambda: receiver.connected)
             os.write(listener, np.random.default_rng(0).bytes(3000))
             _, layout = first_frame(
-                inlet,
+                receiver,
                 lambda rss: np.array_equal(rss, expected, equal_nan=True),
                 lambda listener=listener: os.write(listener, spin_cycle()),
             )
@@ -104,8 +107,8 @@ def test_a_serial_listener_survives_corruption_and_being_unplugged(tmp_path, cap
             port.unlink()
             os.close(listener)
             os.close(device)
-            until(lambda: not inlet.connected)
-    assert inlet.dropped["malformed"] > 500 and len(caplog.records) < 12
+            until(lambda: not receiver.connected)
+    assert receiver.dropped["malformed"] > 500 and len(caplog.records) < 12
 
 
 def mac(number):
@@ -138,7 +141,7 @@ def test_wisp_nodes_count_only_from_their_own_addresses(enter, macs_known):
         board.settimeout(30)
         node["address"] = "{}:{}".format(*board.getsockname())
         node["mac"] = mac(number).hex("-").upper() if macs_known else None
-    inlet = enter(running("wisp://", FOUR.model_copy(update={"nodes": nodes})))
+    receiver = enter(running("wisp://", FOUR.model_copy(update={"nodes": nodes})))
     requests, servers = zip(*(board.recvfrom(64) for board in boards), strict=True)
     assert set(requests) == {bytes.fromhex("575355420102")}
 
@@ -146,13 +149,13 @@ def test_wisp_nodes_count_only_from_their_own_addresses(enter, macs_known):
         for number, board in enumerate(boards):
             board.sendto(wisp_report(number), servers[number])
 
-    frame, _ = first_frame(inlet, lambda rss: np.isfinite(rss).sum() == 12, answer)
+    frame, _ = first_frame(receiver, lambda rss: np.isfinite(rss).sum() == 12, answer)
     assert (frame.rss[0, 2, 1], frame.rss[0, 0, 3]) == (-49, -43)
     boards[1].sendto(wisp_report(2), servers[2])  # From another node's address.
     boards[1].sendto(wisp_report(2), servers[1])  # Boards that swapped addresses on a reboot.
     boards[1].sendto(b"WISP", servers[1])
     boards[1].sendto(bytes(9000), servers[1])
-    until(lambda: inlet.dropped == {"wrong_sender": 2, "malformed": 1, "oversized": 1})
+    until(lambda: receiver.dropped == {"wrong_sender": 2, "malformed": 1, "oversized": 1})
 
 
 def test_a_real_xandem_log_on_standard_input_is_recorded_as_its_file_reads(captures, tmp_path):
@@ -183,7 +186,7 @@ def test_a_replay_at_any_speed_gives_the_fixes_of_locate(serve, model, tmp_path)
     walk = walks.walk(new_room(), 10).recording
     write_recording(walk, SITE, tmp_path / "a walk.csv")
     monitor = serve(f"replay://{tmp_path}/a walk.csv?speed=inf").monitor
-    until(lambda: monitor.inlet.ended and np.isnan(monitor.feed.latest.frame.rss).all())
+    until(lambda: monitor.receiver.ended and np.isnan(monitor.feed.latest.frame.rss).all())
     served = [step.fix for step in monitor.replay(0, np.inf) if np.isfinite(step.rss).any()]
     # On a slow start, silent frames come first, and the tracker takes a moment to forget them.
     for live, offline in list(zip(served, locate(model, walk), strict=True))[20:]:

@@ -10,11 +10,11 @@ from radioshadow.errors import InputError
 from radioshadow.io.model_file import save_model
 from radioshadow.io.recordings import read_recording
 from radioshadow.pipeline import Pipeline
-from radioshadow.service import store
-from radioshadow.service.data_dir import DataDir
-from radioshadow.service.events import Event
-from radioshadow.service.memory import remember, resume
-from radioshadow.service.store import Store
+from radioshadow.service.alerts.events import Event
+from radioshadow.service.storage import store
+from radioshadow.service.storage.data_dir import DataDir
+from radioshadow.service.storage.memory import remember, resume
+from radioshadow.service.storage.store import Store
 
 VERSION_1 = """
 CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, kind TEXT NOT NULL,
@@ -67,9 +67,9 @@ def test_two_services_cannot_share_a_folder(tmp_path):
 
 def test_a_simulation_cannot_use_a_real_sites_folder(tmp_path):
     with closing(DataDir(tmp_path)) as folder:
-        folder.keep_apart(simulated=False)
+        folder.claim_for(simulated=False)
         with pytest.raises(InputError, match="holds a real site's data"):
-            folder.keep_apart(simulated=True)
+            folder.claim_for(simulated=True)
 
 
 def test_a_changed_model_file_wins_and_an_unchanged_one_undoes_nothing(tmp_path, model):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from radioshadow.data.frames import Recording
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import (
     ATTACKS,

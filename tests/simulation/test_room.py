@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from radioshadow.data.site import Node, Site
 from radioshadow.errors import InputError
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.changes import Door, Drift
 from radioshadow.simulation.environments import ENVIRONMENTS, ESP32
 from radioshadow.simulation.radio import Room
-from radioshadow.site import Node, Site
 
 
 def site_of(points, units="m"):

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from radioshadow.fix import Finding, Fix
-from radioshadow.labels import UNIX_TIMES
-from radioshadow.site import Site
+from radioshadow.data.fix import Finding, Fix
+from radioshadow.data.labels import UNIX_TIMES
+from radioshadow.data.site import Site
 
 if TYPE_CHECKING:
     from radioshadow.step import Step

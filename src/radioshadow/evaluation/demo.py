@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats
+from radioshadow.data.fix import Fix
+from radioshadow.data.frames import Recording
+from radioshadow.data.site import Site
 from radioshadow.evaluation.metrics import WRONG_BEYOND, Outcomes, compare
-from radioshadow.fix import Fix
-from radioshadow.frames import Recording
 from radioshadow.localizers import DEFAULT_METHOD
 from radioshadow.localizers.classifier import Settings
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
 from radioshadow.simulation.radio import Room
-from radioshadow.site import Site
 from radioshadow.training import train
 
 DEFENDED = "radioshadow"

@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.fix import Fix
-from radioshadow.frames import Frame
-from radioshadow.labels import Labels
+from radioshadow.data.fix import Fix
+from radioshadow.data.frames import Frame
+from radioshadow.data.labels import Labels
+from radioshadow.data.site import Site
 from radioshadow.progress import Progress, silent
-from radioshadow.site import Site
 
 HALF_CELL = 0.4572
 """The true cell is the 3 ft square round the person."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from radioshadow import limits
 from radioshadow.arrays import Floats, Ints
-from radioshadow.frames import Recording, gather
+from radioshadow.data.frames import Recording, gather
+from radioshadow.data.site import Site
 from radioshadow.io.cadence import Cadence, CadenceFinder
 from radioshadow.io.ordering import Ordered
 from radioshadow.io.readings import NO_LINK, NOTHING, Readings, concatenate, run_starts
 from radioshadow.io.source import Source
-from radioshadow.site import Site
 
 BATCH_CELLS = 1 << 20
 SLOW = 9.5

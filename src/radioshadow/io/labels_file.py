@@ -9,12 +9,12 @@ import numpy as np
 
 from radioshadow import limits
 from radioshadow.arrays import Floats
+from radioshadow.data.labels import Labels, Point, Span, moment
+from radioshadow.data.site import METRES_PER_UNIT, UNIT_NAMES, Site
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
 from radioshadow.io.source import HEAD_LINES, read_small_file
 from radioshadow.io.table import Header, Layout, time_too_large
-from radioshadow.labels import Labels, Point, Span, moment
-from radioshadow.site import METRES_PER_UNIT, UNIT_NAMES, Site
 
 log = logging.getLogger(__name__)
 

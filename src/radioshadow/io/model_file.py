@@ -11,14 +11,14 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from radioshadow.arrays import Arrays
-from radioshadow.background import Background
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
-from radioshadow.links import body
-from radioshadow.links.fingerprints import Fingerprints
 from radioshadow.localizers import CLASSIFIERS, METHODS
-from radioshadow.model import Model
-from radioshadow.site import Site
+from radioshadow.model import body
+from radioshadow.model.background import Background
+from radioshadow.model.fingerprints import Fingerprints
+from radioshadow.model.trained import Model
 
 VERSION = 1
 LARGEST_UNPACKED = 2 * 2**30

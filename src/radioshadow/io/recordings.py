@@ -9,12 +9,12 @@ from typing import Protocol
 import numpy as np
 
 from radioshadow import limits
+from radioshadow.data.frames import ONE_CHANNEL, Frame, Recording, in_channel_order, join
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.frames import ONE_CHANNEL, Frame, Recording, in_channel_order, join
-from radioshadow.io import listenx, native, span, xandem
+from radioshadow.io.formats import listenx, native, span, xandem
 from radioshadow.io.source import Source, open_source
 from radioshadow.io.table import quoted
-from radioshadow.site import Site
 
 
 class Reader(Protocol):

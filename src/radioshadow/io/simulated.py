@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from radioshadow import limits
+from radioshadow.data.labels import Labels
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
+from radioshadow.io.formats.native import NativeWriter
 from radioshadow.io.labels_file import write_labels
-from radioshadow.io.native import NativeWriter
 from radioshadow.io.site_file import write_site
-from radioshadow.labels import Labels
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation import walks
 from radioshadow.simulation.radio import Room

@@ -10,11 +10,11 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
+from radioshadow.data.site import Node, Site, Zone
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
 from radioshadow.io.source import read_small_file
 from radioshadow.io.table import quoted
-from radioshadow.site import Node, Site, Zone
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from scipy.special import log_softmax
 
 from radioshadow.arrays import Floats, Ints
 from radioshadow.averages import mean_of_present
+from radioshadow.data.survey import Survey
 from radioshadow.localizers.classifier import evenly, frames_by_class, kinship
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 Setting = TypeVar("Setting")
 

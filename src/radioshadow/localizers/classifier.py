@@ -6,8 +6,8 @@ from typing import Literal, Protocol, Self
 import numpy as np
 
 from radioshadow.arrays import Arrays, Floats, Ints
+from radioshadow.data.survey import Survey
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 Preset = Literal["default", "paper", "quick"]
 

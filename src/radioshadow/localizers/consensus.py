@@ -6,7 +6,7 @@ The guard has to find that place to know whom to believe, so this reads it off t
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.guard.verdict import Verdict
+from radioshadow.inference.verdict import Verdict
 from radioshadow.localizers.evidence import Evidence
 
 # Links err together, the two directions of one above all, so raw scores are far too sure.

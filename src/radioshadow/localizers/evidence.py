@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from radioshadow.arrays import Floats
-from radioshadow.guard.verdict import Verdict
+from radioshadow.inference.verdict import Verdict
 
 
 @dataclass(frozen=True)

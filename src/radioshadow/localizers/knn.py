@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Arrays, Floats
+from radioshadow.data.survey import Survey
 from radioshadow.localizers import baselines
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 NEIGHBOURS = (1, 3, 5, 9)
 ROUNDING_DB2 = 0.25

@@ -3,10 +3,10 @@
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.guard.verdict import Verdict
-from radioshadow.links.model import LinkModel
+from radioshadow.inference.verdict import Verdict
 from radioshadow.localizers.classifier import Classifier
 from radioshadow.localizers.evidence import Evidence
+from radioshadow.model.links import LinkModel
 
 LEAST_LOG_PROBABILITY = -20.0
 PRESENCE_SCALE = 3.0

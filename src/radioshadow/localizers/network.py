@@ -11,12 +11,12 @@ import numpy as np
 from jax import Array
 
 from radioshadow.arrays import Arrays, Floats
+from radioshadow.data.survey import Survey
 from radioshadow.localizers import layers
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.layers import Shapes, Weights
 from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 FRAMES_AT_ONCE = 32
 

@@ -11,11 +11,11 @@ import optax
 from jax import Array
 
 from radioshadow.arrays import Floats, Ints
+from radioshadow.data.survey import Survey
 from radioshadow.localizers.classifier import Settings, evenly, frames_by_class, kinship
 from radioshadow.localizers.layers import Shapes, Weights, condition, each_link_once
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 PAPER_EPOCHS = 100
 PAPER_BATCH = 300

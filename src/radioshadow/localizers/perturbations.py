@@ -3,7 +3,7 @@
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
-from radioshadow.survey import Survey
+from radioshadow.data.survey import Survey
 
 FORGED_DBM = (-95, -35)
 MOST_NOISE_IN_SIGNALS = 3.3

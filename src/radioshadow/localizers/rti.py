@@ -9,10 +9,10 @@ import numpy as np
 
 from radioshadow.arrays import Floats
 from radioshadow.averages import mean_of_present
-from radioshadow.guard.verdict import Verdict
-from radioshadow.links import body
-from radioshadow.links.model import LinkModel
+from radioshadow.inference.verdict import Verdict
 from radioshadow.localizers.evidence import Evidence
+from radioshadow.model import body
+from radioshadow.model.links import LinkModel
 
 ELLIPSE_DETOUR = 0.06  # metres
 CORRELATION_LENGTH = 1.0  # metres

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import log_softmax
 
 from radioshadow.arrays import Arrays, Floats
+from radioshadow.data.survey import Survey
 from radioshadow.localizers import baselines
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
-from radioshadow.survey import Survey
 
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
 

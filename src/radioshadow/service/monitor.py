@@ -8,24 +8,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from radioshadow.arrays import Arrays
+from radioshadow.data.fix import Fix, patience
+from radioshadow.data.frames import Frame
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.fix import Fix, patience
-from radioshadow.frames import Frame
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import Pipeline
-from radioshadow.service import retake
-from radioshadow.service.alarms import Alarms, Rules
-from radioshadow.service.census import HeardNode
-from radioshadow.service.data_dir import DataDir, same_mesh
-from radioshadow.service.events import Event, Kind
+from radioshadow.service.alerts.alarms import Alarms, Rules
+from radioshadow.service.alerts.events import Event, Kind
 from radioshadow.service.feed import Feed
-from radioshadow.service.frame_file import FrameRows
-from radioshadow.service.inlet import Inlet, Layout
-from radioshadow.service.journal import Entry, Journal
-from radioshadow.service.memory import remember, resume
-from radioshadow.service.rolling import Checkpoint, RollingRecording
+from radioshadow.service.ingest.receiver import Layout, Receiver
+from radioshadow.service.ingest.roster import HeardNode
+from radioshadow.service.setup import rebaseline
+from radioshadow.service.storage.data_dir import DataDir, same_mesh
+from radioshadow.service.storage.frame_file import FrameRows
+from radioshadow.service.storage.journal import Entry, Journal
+from radioshadow.service.storage.memory import remember, resume
+from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
 from radioshadow.service.warm_up import warm_up
-from radioshadow.site import Site
 from radioshadow.step import Step
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Monitor:
         self.armed: bool = self.store.get("armed", False)
         self.frames = 0
         self.failures = 0
-        self.inlet = Inlet(site_name)
+        self.receiver = Receiver(site_name)
         self.feed = Feed(Snapshot(Fix(self.now(), "unknown")))
         self._rolling = RollingRecording(folder.path / "recording", recording_bytes)
         self.journal = Journal(self.store, self._rolling)
@@ -75,38 +75,38 @@ class Monitor:
         self._layout: Layout | None = None
         self._checkpointed: float | None = None
         self._accused: tuple[tuple[str, ...], ...] = ()
-        self._retake: retake.Retake | None = None
-        self._shadow: retake.Shadow | None = None
+        self._rebaseline: rebaseline.Rebaseline | None = None
+        self._shadow: rebaseline.Shadow | None = None
 
     @property
     def site(self) -> Site | None:
-        return self.inlet.site
+        return self.receiver.site
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return self.inlet.layout.channels if self.inlet.layout else ()
+        return self.receiver.layout.channels if self.receiver.layout else ()
 
     @property
     def latest(self) -> Snapshot:
         """The newest frame's snapshot; `unknown` if frames have stopped being judged."""
         snapshot = self.feed.latest
-        if time.monotonic() - snapshot.closed > patience(self.inlet.period):
+        if time.monotonic() - snapshot.closed > patience(self.receiver.period):
             return Snapshot(Fix(round(self.now(), 3), "unknown"))
         return snapshot
 
     @property
     def taking_background(self) -> bool:
-        return self._retake is not None
+        return self._rebaseline is not None
 
     def now(self) -> float:
-        return self.inlet.clock.now()
+        return self.receiver.clock.now()
 
     def public_fix(self) -> dict[str, Any]:
         """The latest Fix as MQTT and HTTP carry it: simulated people are marked as such."""
         return self.latest.fix.to_dict() | ({"simulated": True} if self.simulated else {})
 
     def heard(self) -> list[HeardNode]:
-        return self.inlet.heard()
+        return self.receiver.heard()
 
     def tap(self, take: Callable[[Frame], object]) -> Callable[[], None]:
         """Hand every frame to `take`, which must not block, until the result is called."""
@@ -140,8 +140,8 @@ class Monitor:
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
-            self._retake = retake.Retake()
-        return max(retake.SECONDS, retake.FRAMES * self.inlet.period)
+            self._rebaseline = rebaseline.Rebaseline()
+        return max(rebaseline.SECONDS, rebaseline.FRAMES * self.receiver.period)
 
     def note(self, kind: Kind, message: str) -> None:
         log.info("%s", message)
@@ -169,14 +169,14 @@ class Monitor:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            if taken := self.inlet.next_frame():
+            if taken := self.receiver.next_frame():
                 self.step(*taken)
 
     def step(self, frame: Frame, layout: Layout | None = None) -> None:
         """Judge one frame, unless it was laid out for nodes that have since changed."""
         closed = time.monotonic()
         with self._lock:
-            current = self.inlet.layout
+            current = self.receiver.layout
             if current is None or (layout or current) != current:
                 return
             if current != self._layout:
@@ -206,14 +206,16 @@ class Monitor:
     def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
         self.check_name(site)
         self.model, self._pipeline = model, pipeline
-        self._checkpointed = self._retake = self._shadow = None
-        self.inlet.arrange(site, model.channels if model else None, model.period if model else None)
+        self._checkpointed = self._rebaseline = self._shadow = None
+        self.receiver.arrange(
+            site, model.channels if model else None, model.period if model else None
+        )
 
     def _settled_layout(self) -> Layout:
-        if self.inlet.layout is None:
+        if self.receiver.layout is None:
             raise InputError("there is no site yet, so nothing has been recorded")
         self.journal.settle()
-        return self.inlet.layout
+        return self.receiver.layout
 
     def _checkpoint(self, now: float) -> Checkpoint | None:
         """The pipeline's memory, when it is new, some time has passed or trust has turned."""
@@ -241,9 +243,9 @@ class Monitor:
     def _raise_alarms(self, fix: Fix, site: Site) -> list[Event]:
         if self.model is None and not self.armed:
             return []
-        troubles = dict.fromkeys(self.inlet.flooding, "it floods the broker")
-        troubles |= dict.fromkeys(self.inlet.shared, "several boards share its id")
-        return self._alarms.observe(fix, site, self.armed, self.inlet.period, troubles)
+        troubles = dict.fromkeys(self.receiver.flooding, "it floods the broker")
+        troubles |= dict.fromkeys(self.receiver.shared, "several boards share its id")
+        return self._alarms.observe(fix, site, self.armed, self.receiver.period, troubles)
 
     def _tend_background(self, step: Step) -> list[Event]:
         now, model, pipeline = step.fix.time, self.model, self._pipeline
@@ -253,9 +255,9 @@ class Monitor:
             self._restart(model, shadow.memory, None)
             message = "Went back to the old background: someone was there for the new one."
             return [Event(now, "background", message, alert=True)]
-        if (taken := self._retake) is None or not taken.add(step):
+        if (taken := self._rebaseline) is None or not taken.add(step):
             return []
-        self._retake, shadow = None, taken.shadow(remember(pipeline, model))
+        self._rebaseline, shadow = None, taken.shadow(remember(pipeline, model))
         try:
             pipeline.rebase(taken.recording(model.channels))
         except InputError as error:
@@ -263,6 +265,6 @@ class Monitor:
         self._restart(model, remember(pipeline, model), shadow)
         return [Event(now, "background", "Took a new background of the empty area.")]
 
-    def _restart(self, model: Model, memory: Arrays, shadow: retake.Shadow | None) -> None:
+    def _restart(self, model: Model, memory: Arrays, shadow: rebaseline.Shadow | None) -> None:
         """From a checkpoint, so that a replay starts from just the same."""
         self._pipeline, self._shadow, self._checkpointed = resume(model, memory), shadow, None

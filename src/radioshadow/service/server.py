@@ -11,22 +11,22 @@ from typing import Self
 
 import uvicorn
 
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.model import Model
-from radioshadow.service import dashboard
-from radioshadow.service.access import Access
-from radioshadow.service.alarms import Rules
-from radioshadow.service.api import create_app
-from radioshadow.service.broker import Broker
-from radioshadow.service.data_dir import DataDir
+from radioshadow.model.trained import Model
+from radioshadow.service.alerts.alarms import Rules
+from radioshadow.service.alerts.notifier import notifiers
+from radioshadow.service.http import dashboard
+from radioshadow.service.http.access import Access
+from radioshadow.service.http.api import create_app
+from radioshadow.service.ingest.mqtt import MqttSource
+from radioshadow.service.ingest.source import Source, keep_running
 from radioshadow.service.monitor import Monitor
-from radioshadow.service.notifier import notifiers
-from radioshadow.service.publisher import Publisher
-from radioshadow.service.sources.mqtt import MqttSource
-from radioshadow.service.sources.source import Source, keep_running
-from radioshadow.service.topics import site_name
+from radioshadow.service.mqtt.broker import Broker
+from radioshadow.service.mqtt.publisher import Publisher
+from radioshadow.service.mqtt.topics import site_name
+from radioshadow.service.storage.data_dir import DataDir
 from radioshadow.service.workers import Workers
-from radioshadow.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class Service:
         with ExitStack() as stack:
             folder = folder if isinstance(folder, DataDir) else DataDir(folder)
             stack.callback(folder.close)
-            folder.keep_apart(source.simulated)
+            folder.claim_for(source.simulated)
             if not (model or site):
                 site, model = folder.load()
             site = site or (model.site if model else None)
@@ -86,11 +86,11 @@ class Service:
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def __enter__(self) -> Self:
-        workers, inlet = self._workers, self.monitor.inlet
+        workers, receiver = self._workers, self.monitor.receiver
         if self._broker:
             workers.start("publisher", Publisher(self.monitor, self._broker).run)
         workers.start("frames", self.monitor.run)
-        workers.start("source", lambda stop: keep_running(self._source, inlet, stop), wait=False)
+        workers.start("source", lambda stop: keep_running(self._source, receiver, stop), wait=False)
         for notifier in self._notifiers:
             workers.start("notifier", notifier.run)
         workers.start("http", self._http_server())
@@ -102,7 +102,7 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self.monitor.feed.close()
-        self.monitor.inlet.end()
+        self.monitor.receiver.end()
         self._workers.stop()
         self._resources.close()
 

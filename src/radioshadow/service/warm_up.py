@@ -4,8 +4,8 @@ import os
 
 import numpy as np
 
-from radioshadow.frames import Frame
-from radioshadow.model import Model
+from radioshadow.data.frames import Frame
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import Pipeline
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Mask
 from radioshadow.averages import mean_of_present
+from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.labels import Point
 from radioshadow.errors import InputError
-from radioshadow.frames import Frame, Recording
-from radioshadow.labels import Point
 
 Reach = Literal["nothing", "reports", "links"]
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.data.frames import Recording
+from radioshadow.data.labels import Labels
+from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording
-from radioshadow.labels import Labels
 from radioshadow.simulation.attacks import Attacker, Knowledge
-from radioshadow.site import Site
 
 FAR_AWAY = 1e6
 """Stands for the unknown place of a person who is known to be elsewhere."""

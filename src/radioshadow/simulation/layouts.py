@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from radioshadow.arrays import Floats
+from radioshadow.data.site import Node, Site, Zone
 from radioshadow.errors import InputError
-from radioshadow.site import Node, Site, Zone
 
 CELL = 0.9144
 """The paper's grid: 3 ft, in metres."""

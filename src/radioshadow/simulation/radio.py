@@ -12,10 +12,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from radioshadow.arrays import Floats
-from radioshadow.labels import Point
+from radioshadow.data.labels import Point
+from radioshadow.data.site import Site
 from radioshadow.simulation.changes import Change
 from radioshadow.simulation.environments import OUTDOOR, Environment
-from radioshadow.site import Site
 
 REFLECTORS = 24
 BODY_RADIUS = 0.13

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from radioshadow.labels import Labels
+from radioshadow.data.labels import Labels
 from radioshadow.simulation import walks
 from radioshadow.simulation.changes import Change, Door, Drift
 from radioshadow.simulation.radio import Room

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.frames import Frame, Recording
-from radioshadow.labels import Labels, Point, Span
+from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.labels import Labels, Point, Span
+from radioshadow.data.site import Site
 from radioshadow.simulation.layouts import CELL, floor_spots
 from radioshadow.simulation.radio import Room
-from radioshadow.site import Site
 
 SPEED = 0.5
 """A stroll, in metres a second."""

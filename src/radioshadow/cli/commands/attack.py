@@ -43,8 +43,8 @@ def attack(
 
     from radioshadow.errors import InputError
     from radioshadow.io.atomic import replacing
+    from radioshadow.io.formats.native import write_recording
     from radioshadow.io.labels_file import read_labels
-    from radioshadow.io.native import write_recording
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
     from radioshadow.simulation import campaign

@@ -28,8 +28,9 @@ def audit(
 ) -> None:
     """Find out how many lying nodes your site stands up to, under every attack."""
     from radioshadow.cli.terminal import progress_bars
-    from radioshadow.evaluation import style, tables
+    from radioshadow.evaluation import tables
     from radioshadow.evaluation.audit import report, sweep
+    from radioshadow.evaluation.plots import style
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import load_model
     from radioshadow.io.recordings import stream_frames

@@ -29,8 +29,8 @@ def benchmark(
     ] = None,
 ) -> None:
     """Time train, locate, audit and serve, as commands and through the Python API."""
-    from radioshadow.benchmark import suite
     from radioshadow.errors import InputError
+    from radioshadow.evaluation.benchmark import suite
 
     if unknown := set(task or ()) - set(TASKS):
         raise InputError(f"there is no task {unknown.pop()!r}; choose from {', '.join(TASKS)}")

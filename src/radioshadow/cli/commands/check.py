@@ -21,11 +21,11 @@ def check(
     from dataclasses import asdict
     from json import dumps
 
-    from radioshadow.evaluation.checkup import describe, examine
+    from radioshadow.evaluation.diagnostics.checkup import describe, examine
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
-    from radioshadow.label_fit import check_labels
+    from radioshadow.model.label_fit import check_labels
 
     mesh, strangers = read_site(site), Counter[str]()
     capture = read_recording(recording, mesh, format, strangers=strangers)

@@ -17,14 +17,15 @@ def demo(
     """Simulate a room, attack it, and compare an undefended CNN with the defended pipeline."""
     if live:
         from radioshadow.cli.live import running_until_stopped
-        from radioshadow.service import live_demo
+        from radioshadow.service import demo as live_demo
 
         with running_until_stopped():
             live_demo.run(port)
         return
 
     from radioshadow.cli.terminal import progress_bars
-    from radioshadow.evaluation import demo, demo_figure, style, tables
+    from radioshadow.evaluation import demo, tables
+    from radioshadow.evaluation.plots import demo_figure, style
 
     style.check_destination(output)
     options.check_output(output)

@@ -30,7 +30,7 @@ def init(
 ) -> None:
     """Write a commented site file, with the nodes spaced evenly round a rectangle."""
     from radioshadow.io.site_file import parse_site
-    from radioshadow.service.provisioning import site_template
+    from radioshadow.service.setup.provisioning import site_template
     from radioshadow.simulation.layouts import ring
 
     if path.exists():

@@ -38,7 +38,7 @@ def locate(
         promptly=str(recording) == "-" or not recording.is_file(),
     )
     if plot:
-        from radioshadow.evaluation.plot import save_plot
+        from radioshadow.evaluation.plots.run import save_plot
 
         save_plot(trained, steps, plot)
     for _ in steps:

@@ -19,7 +19,7 @@ def provision(
 ) -> None:
     """Write an ESPHome config for each node, and Mosquitto's passwords and access list."""
     from radioshadow.io.site_file import read_site
-    from radioshadow.service import provisioning
+    from radioshadow.service.setup import provisioning
     from radioshadow.service.url import Url
 
     read = [read_site(path) for path in sites]

@@ -19,8 +19,8 @@ def record(
     """Save a live source as a recording, to train on or to replay."""
     from radioshadow.cli.terminal import progress_bars
     from radioshadow.io.site_file import read_site
-    from radioshadow.service.recorder import Recorder, listen
-    from radioshadow.service.sources import open_source
+    from radioshadow.service.ingest.recorder import Recorder, listen
+    from radioshadow.service.ingest.sources import open_source
 
     recorder, began = Recorder(output), None
     with running_until_stopped(), progress_bars() as progress:

@@ -50,20 +50,20 @@ def serve(
 ) -> None:
     """Watch a live mesh: alerts, MQTT, Home Assistant, an HTTP API and a dashboard."""
     with running_until_stopped():
-        from radioshadow.service.access import Access
-        from radioshadow.service.alarms import Rules
-        from radioshadow.service.broker import Broker
+        from radioshadow.service.alerts.alarms import Rules
         from radioshadow.service.credentials import secret
-        from radioshadow.service.data_dir import DataDir
+        from radioshadow.service.http.access import Access
+        from radioshadow.service.ingest.sources import open_source
+        from radioshadow.service.mqtt.broker import Broker
         from radioshadow.service.server import Service
-        from radioshadow.service.sources import open_source
+        from radioshadow.service.storage.data_dir import DataDir
         from radioshadow.service.url import Url
         from radioshadow.service.warm_up import fill_kernel_cache
 
         access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()))
         opened = open_source(source)
         folder = DataDir(data_dir)
-        folder.keep_apart(opened.simulated)  # Before anything in it is replaced.
+        folder.claim_for(opened.simulated)  # Before anything in it is replaced.
         folder.adopt(model, site)
         known_site, known_model = folder.load()
         if known_model:

@@ -36,8 +36,8 @@ def survey(
     """Be guided round a live mesh ("stand here", "walk to here"), then train on the survey."""
     from radioshadow.cli.terminal import progress_bars
     from radioshadow.io.site_file import read_site
-    from radioshadow.service.dashboard import guide, held_out, terminal_survey
-    from radioshadow.service.sources import open_source
+    from radioshadow.service.ingest.sources import open_source
+    from radioshadow.service.setup import guide, held_out, terminal_survey
 
     if ask and source.startswith(("-", "stdin:")):
         raise InputError("the readings take up standard input, so add --no-ask")

@@ -27,7 +27,7 @@ def train(
 
     from radioshadow import training
     from radioshadow.cli.terminal import progress_bars
-    from radioshadow.evaluation.checkup import misplacements
+    from radioshadow.evaluation.diagnostics.checkup import misplacements
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import save_model
     from radioshadow.io.recordings import read_recording

@@ -10,7 +10,7 @@ import numpy as np
 from radioshadow.arrays import Mask
 from radioshadow.evaluation.audit.trials import ADAPTIVE, Target, Trial
 from radioshadow.evaluation.metrics import Scores, mean, median, score
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.simulation.attacks import ATTACKS
 from radioshadow.simulation.layouts import CELL
 

@@ -10,13 +10,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from radioshadow.evaluation import floor, style
+from radioshadow.data.site import Site
 from radioshadow.evaluation.audit.findings import SAFE_SHARE, Findings, Point, WorstPoint
 from radioshadow.evaluation.audit.trials import ADAPTIVE
+from radioshadow.evaluation.plots import floor, style
 from radioshadow.evaluation.tables import percent
 from radioshadow.io.atomic import replacing
 from radioshadow.simulation.attacks import ATTACKS
-from radioshadow.site import Site
 
 TOLERANCE = LinearSegmentedColormap.from_list("tolerance", ["#fbe3de", "#d6e9f8", "#6db1ea"])
 NODES_LISTED = 12

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints
+from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.labels import Labels
 from radioshadow.errors import InputError
 from radioshadow.evaluation.metrics import labelled_batches
-from radioshadow.frames import Frame, Recording
-from radioshadow.labels import Labels
 from radioshadow.progress import Progress
 
 OCCUPIED_PER_EMPTY = 4

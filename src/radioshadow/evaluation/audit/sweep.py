@@ -6,13 +6,13 @@ from itertools import chain
 import numpy as np
 from joblib import Parallel, delayed
 
+from radioshadow.data.frames import Frame
+from radioshadow.data.labels import Labels
 from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import trials
 from radioshadow.evaluation.audit.findings import Findings, summarise
 from radioshadow.evaluation.audit.sample import Sample, draw_sample
-from radioshadow.frames import Frame
-from radioshadow.labels import Labels
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation.attacks import ATTACKS, ELSEWHERE, Knowledge, whole_dbm
 

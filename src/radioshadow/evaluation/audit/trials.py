@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.data.frames import Recording
 from radioshadow.evaluation.audit.sample import Sample
 from radioshadow.evaluation.metrics import Outcomes, compare, concatenate
-from radioshadow.evaluation.search_attack import SearchAttacker
-from radioshadow.frames import Recording
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import (
     DELAY,
@@ -20,6 +19,7 @@ from radioshadow.simulation.attacks import (
     assert_budget,
     attack_recording,
 )
+from radioshadow.simulation.search_attack import SearchAttacker
 
 ADAPTIVE = {
     "search": "picks nodes, target and values by trying them on the pipeline",
@@ -101,7 +101,7 @@ def search_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) 
 
 def gradient_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) -> list[Trial]:
     """All strengths in one job, so that the network's gradient is compiled once."""
-    from radioshadow.evaluation.gradient_attack import gradient_attack as forge  # It needs JAX.
+    from radioshadow.simulation.gradient_attack import gradient_attack as forge  # It needs JAX.
 
     rss, trials = sample.recording.rss, []
     for k in ks:

@@ -7,6 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from radioshadow.arrays import Floats
+from radioshadow.data.frames import Recording
 from radioshadow.evaluation.metrics import compare, in_true_cell
 from radioshadow.evaluation.paper.plan import (
     PAPER_SNR,
@@ -17,10 +18,9 @@ from radioshadow.evaluation.paper.plan import (
     Mesh,
     Scale,
 )
-from radioshadow.frames import Recording
 from radioshadow.io.datasets import SpanSplit
 from radioshadow.localizers.classifier import Settings
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording

@@ -6,10 +6,10 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from radioshadow.evaluation import style
 from radioshadow.evaluation.paper.claims import REPORTED
 from radioshadow.evaluation.paper.experiments import Reproduction, Results
 from radioshadow.evaluation.paper.plan import CLEAN, NODE_ATTACKS, PAPER_SNR, Condition
+from radioshadow.evaluation.plots import style
 
 LINES: dict[str, dict[str, Any]] = {
     "cnn (paper)": {"color": style.RED},

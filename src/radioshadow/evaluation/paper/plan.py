@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.frames import Recording
+from radioshadow.data.frames import Recording
+from radioshadow.data.site import Site
 from radioshadow.io.datasets import Labelled, SpanSplit
 from radioshadow.localizers.classifier import Preset
 from radioshadow.localizers.perturbations import signal_db
 from radioshadow.simulation.attacks import CASES
-from radioshadow.site import Site
 from radioshadow.training import collect_survey
 
 NODE_SPACING_FT = 3

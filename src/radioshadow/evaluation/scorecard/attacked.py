@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from radioshadow.arrays import Floats
+from radioshadow.data.frames import Recording
 from radioshadow.evaluation.metrics import Outcomes
 from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.figure import Figure, judged, share, staying
-from radioshadow.frames import Recording
 from radioshadow.simulation.attacks import CASES, Attacker, attack_recording
 
 DRAWS = 3  # of the taken nodes, for each frame

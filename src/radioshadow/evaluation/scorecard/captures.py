@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.frames import Recording
+from radioshadow.data.frames import Recording
+from radioshadow.data.labels import Labels, Point
 from radioshadow.io import datasets
-from radioshadow.labels import Labels, Point
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.simulation.attacks import Knowledge
 from radioshadow.training import train
 

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from radioshadow.arrays import Floats, Mask
+from radioshadow.data.frames import Frame
+from radioshadow.data.labels import Point
 from radioshadow.evaluation.metrics import Outcomes, compare
-from radioshadow.frames import Frame
-from radioshadow.labels import Point
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 
 

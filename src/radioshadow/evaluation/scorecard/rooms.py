@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from radioshadow.data.frames import Frame, Recording, join
+from radioshadow.data.labels import Labels
 from radioshadow.evaluation.metrics import Outcomes, compare_with_labels
 from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.figure import Figure, judged, share, staying
-from radioshadow.frames import Frame, Recording, join
 from radioshadow.io import datasets
-from radioshadow.labels import Labels
-from radioshadow.model import Model
+from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.simulation import changes
 from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording, whole_dbm

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from radioshadow.frames import Recording
+from radioshadow.data.frames import Recording
+from radioshadow.data.labels import Labels
+from radioshadow.data.site import Site
 from radioshadow.io.atomic import replacing
 from radioshadow.io.datasets import sets
 from radioshadow.io.datasets.download import ORIGINS
+from radioshadow.io.formats.native import write_recording
 from radioshadow.io.labels_file import write_labels
-from radioshadow.io.native import write_recording
 from radioshadow.io.site_file import write_site
-from radioshadow.labels import Labels
-from radioshadow.site import Site
 
 Tables = Mapping[str, Recording | Labels]
 

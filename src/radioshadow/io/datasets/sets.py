@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from radioshadow.data.frames import Recording, join
+from radioshadow.data.labels import Labels, Point, Span
+from radioshadow.data.site import METRES_PER_UNIT, Node, Site
 from radioshadow.errors import InputError
-from radioshadow.frames import Recording, join
 from radioshadow.io.recordings import read_recording
-from radioshadow.labels import Labels, Point, Span
-from radioshadow.site import METRES_PER_UNIT, Node, Site
 
 FOOT = METRES_PER_UNIT["ft"]
 SPAN_TRAINING_SWEEPS = 25

@@ -1,0 +1,1 @@
+"""Plain typed data: the site, frames, labels, the grid and the Fix."""

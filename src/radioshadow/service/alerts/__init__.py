@@ -1,0 +1,1 @@
+"""From fixes to the alerts that reach a person."""

@@ -1,0 +1,199 @@
+"""The HTTP API."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from importlib.metadata import version
+from itertools import chain
+from typing import Annotated, Any, Literal, TypeVar
+
+import jinja2
+from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel, StrictBool
+
+from radioshadow.data.fix import Fix
+from radioshadow.data.site import Site
+from radioshadow.errors import InputError
+from radioshadow.service.alerts.events import Event
+from radioshadow.service.http.access import Access, Gate
+from radioshadow.service.http.metrics import registry_for
+from radioshadow.service.ingest.roster import HeardNode
+from radioshadow.service.monitor import Monitor
+
+T = TypeVar("T")
+EventId = Annotated[int, Query(ge=0, lt=2**63)]
+Time = Annotated[float, Query(allow_inf_nan=False, description="Unix time")]
+
+
+class Armed(BaseModel):
+    armed: StrictBool
+
+
+class Background(BaseModel):
+    seconds: float
+
+
+class Health(BaseModel):
+    status: Literal["ok", "setup", "failing"]
+    problems: list[str]
+
+
+class Status(BaseModel):
+    name: str
+    time: float
+    simulated: bool
+    armed: bool
+    taking_background: bool
+    site: Site | None
+    method: str | None
+    channels: tuple[str, ...]
+    period: float
+    connected: bool
+    frames: int
+    reports: int
+    dropped: dict[str, int]
+
+
+def create_app(monitor: Monitor, access: Access | None = None) -> FastAPI:
+    """The API. Whatever is added to the app later stands behind the same gate."""
+    # FastAPI's own documentation pages would run scripts from the internet beside the token.
+    app = FastAPI(
+        title="radioshadow", version=version("radioshadow"), docs_url=None, redoc_url=None
+    )
+    app.add_middleware(Gate, access=access or Access())
+    for routes in (_live_routes, _history_routes, _operations_routes):
+        app.include_router(routes(monitor))
+
+    @app.exception_handler(InputError)
+    def explain(request: Request, error: InputError) -> Response:
+        return JSONResponse({"detail": str(error)}, 400)
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> HTMLResponse:
+        pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
+        return HTMLResponse(pages.get_template("api.html").render(app.openapi()))
+
+    return app
+
+
+def _live_routes(monitor: Monitor) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/fix", responses={200: {"model": Fix}}, response_model=None)
+    async def fix() -> dict[str, Any]:
+        """The latest answer."""
+        return monitor.public_fix()
+
+    @router.get("/stream", response_class=StreamingResponse)
+    async def stream() -> StreamingResponse:
+        """Server-sent events: the latest Fix as it changes and at least once a second, and each
+        new Event, named `event`. A slow reader skips fixes but no events."""
+        return StreamingResponse(_stream(monitor), media_type="text/event-stream")
+
+    @router.get("/status")
+    def status() -> Status:
+        """The site, the model and the counts of messages."""
+        return Status(
+            name=monitor.site_name,
+            time=monitor.now(),
+            simulated=monitor.simulated,
+            armed=monitor.armed,
+            taking_background=monitor.taking_background,
+            site=monitor.site,
+            method=model.method if (model := monitor.model) else None,
+            channels=monitor.channels,
+            period=monitor.receiver.period,
+            connected=monitor.receiver.connected,
+            frames=monitor.frames,
+            reports=monitor.receiver.accepted,
+            dropped=dict(monitor.receiver.dropped.items()),
+        )
+
+    @router.get("/nodes")
+    def nodes() -> list[HeardNode]:
+        """Every node that has reported, in the site or not."""
+        return monitor.heard()
+
+    @router.put("/armed")
+    def arm(wanted: Armed) -> Armed:
+        """Arm or disarm the intrusion alert."""
+        monitor.arm(wanted.armed)
+        return wanted
+
+    @router.post("/background", status_code=202)
+    def take_background() -> Background:
+        """The room is empty now: take a new background from the next `seconds` of frames."""
+        return Background(seconds=monitor.take_background())
+
+    return router
+
+
+def _history_routes(monitor: Monitor) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/events")
+    def events(
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+        after: EventId = 0,
+    ) -> list[Event]:
+        """The newest events with ids between `after` and `before`, newest first."""
+        return monitor.store.events(limit, before, after)
+
+    @router.get("/replay", responses={200: {"model": list[Fix]}}, response_model=None)
+    def replay(start: Time, end: Time) -> Response:
+        """The fixes of a time range, judged again from the rolling recording."""
+        fixes = (json.dumps(step.fix.to_dict()) for step in monitor.replay(start, end))
+        first = _first(fixes)
+        pieces = chain([f"[{first}"], (f",{fix}" for fix in fixes), ["]"])
+        return StreamingResponse(pieces, media_type="application/json")
+
+    @router.get("/recording", response_class=StreamingResponse)
+    def recording(start: Time, end: Time) -> StreamingResponse:
+        """The frames of a time range, as a native CSV recording."""
+        rows = monitor.recording(start, end)
+        return StreamingResponse(chain([_first(rows)], rows), media_type="text/csv")
+
+    return router
+
+
+def _operations_routes(monitor: Monitor) -> APIRouter:
+    router, registry = APIRouter(), registry_for(monitor)
+
+    @router.get("/health", responses={503: {"model": Health}})
+    def health(response: Response) -> Health:
+        """503 while the source is down, the mesh is blind or the disk cannot be written."""
+        problems = list(monitor.journal.faults.values())
+        if not monitor.receiver.connected:
+            problems.append("the source is not connected")
+        if monitor.model and monitor.latest.fix.state == "unknown":
+            problems.append("the mesh is blind")
+        response.status_code = 503 if problems else 200
+        working: Literal["ok", "setup"] = "ok" if monitor.model else "setup"
+        return Health(status="failing" if problems else working, problems=problems)
+
+    @router.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        """Prometheus metrics."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+def _first(pieces: Iterator[T]) -> T:
+    """Taken before the reply starts, while an error can still be told."""
+    for piece in pieces:
+        return piece
+    raise InputError("the rolling recording holds nothing of that time")
+
+
+async def _stream(monitor: Monitor) -> AsyncIterator[str]:
+    told = monitor.store.newest_event
+    async for _ in monitor.feed.stream():
+        yield f"data: {json.dumps(monitor.public_fix())}\n\n"
+        if monitor.store.newest_event > told:
+            for event in reversed(await asyncio.to_thread(monitor.store.events, 1000, None, told)):
+                told = event.id
+                yield f"event: event\ndata: {json.dumps(vars(event))}\n\n"

@@ -1,0 +1,106 @@
+"""A multi-Spin listener on a serial port."""
+
+import struct
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import serial
+
+from radioshadow.errors import InputError
+from radioshadow.service.ingest.receiver import IDLE, Receiver
+from radioshadow.service.ingest.source import numbered_ids
+from radioshadow.service.url import Url
+
+SUFFIX = b"\xef\xbe"
+MISSING = 127
+CHANNELS = range(11, 27)
+
+Report = tuple[str, dict[str, float], str]
+
+
+class MultiSpinSource:
+    """Nodes are known by their numbers, from 1. A site that has no such ids lists them in order."""
+
+    simulated = False
+
+    def __init__(self, url: Url) -> None:
+        url.options("nodes", "baud")
+        if not url.path:
+            raise InputError("serial: name the port, as in serial:///dev/ttyACM0")
+        self._device = url.path
+        self._nodes = int(url.number("nodes", 0, 2, 255))
+        self._baud = int(url.number("baud", 38400, 300, 4_000_000))
+
+    def run(self, receiver: Receiver, stop: threading.Event) -> None:
+        decoder = Decoder(self._ids(receiver))
+        with serial.Serial(self._device, self._baud, timeout=IDLE, exclusive=True) as port:
+            receiver.connected = True
+            while not stop.is_set():
+                for report in decoder.feed(port.read(port.in_waiting or 1)):
+                    if report is None:
+                        receiver.drop(
+                            "malformed", f"bytes that are no frame of {decoder.nodes} nodes"
+                        )
+                    else:
+                        receiver.report(*report)
+
+    def _ids(self, receiver: Receiver) -> list[str]:
+        if not (self._nodes or receiver.site):
+            raise InputError("serial: with no site, give the number of nodes, as in ?nodes=10")
+        return numbered_ids(receiver.site, self._nodes)
+
+
+class Decoder:
+    """Bytes to reports, each of one node on one channel."""
+
+    def __init__(self, ids: list[str]) -> None:
+        self.nodes, self._ids = len(ids), ids
+        self._packet = struct.Struct(f"<2xB{self.nodes}bBx2s")
+        self._buffer = b""
+        self._skipped = 0
+        self._last: tuple[int, int] | None = None
+        self._predecessors: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        self._begun: dict[int, tuple[int, dict[str, float]]] = {}
+
+    def feed(self, data: bytes) -> Iterator[Report | None]:
+        """The reports that these bytes complete, and None for each frame's worth of junk."""
+        buffer, start, size = self._buffer + data, 0, self._packet.size
+        while start + size <= len(buffer):
+            sender, *rss, channel, suffix = self._packet.unpack_from(buffer, start)
+            # The suffix also occurs among readings and there is no checksum: all else must fit.
+            if (
+                suffix == SUFFIX
+                and 1 <= sender <= self.nodes
+                and channel in CHANNELS
+                and all(
+                    value <= 0 or value == MISSING for value in rss[: sender - 1] + rss[sender:]
+                )
+            ):
+                yield from self._reports(sender, rss, channel)
+                start, self._skipped = start + size, 0
+            else:
+                if self._skipped % size == 0:
+                    yield None
+                start, self._skipped = start + 1, self._skipped + 1
+        self._buffer = buffer[start:]
+
+    def _reports(self, sender: int, rss: list[int], channel: int) -> Iterator[Report]:
+        """A node hears those below it before its turn and those above after it. So its readings
+        on one channel come in two packets, and the first part is held for the second."""
+        if self._last and (channel != self._last[1] or sender <= self._last[0]):
+            self._predecessors[channel][self._last[1]] += 1
+        self._last = sender, channel
+
+        def heard(part: slice) -> dict[str, float]:
+            pairs = zip(self._ids[part], rss[part], strict=True)
+            return {tx: value for tx, value in pairs if -MISSING <= value < MISSING}
+
+        rows: defaultdict[int, dict[str, float]] = defaultdict(dict)
+        if begun := self._begun.get(sender):
+            rows[begun[0]] = begun[1]
+        for previous, _ in self._predecessors[channel].most_common(1):
+            rows[previous] |= heard(slice(sender, None))
+        self._begun[sender] = channel, heard(slice(sender - 1))
+        for row_channel, row in rows.items():
+            yield self._ids[sender - 1], row, str(row_channel)

@@ -1,0 +1,1 @@
+"""The broker connection, and what is published to it."""

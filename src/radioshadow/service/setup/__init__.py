@@ -1,0 +1,1 @@
+"""Setting a site up: provisioning, calibration, surveys and training."""

@@ -1,0 +1,31 @@
+"""A pipeline's trust and background, tied to the calibration that they grew from."""
+
+import hashlib
+
+import numpy as np
+
+from radioshadow.arrays import Arrays
+from radioshadow.model.trained import Model
+from radioshadow.pipeline import Pipeline
+
+
+def remember(pipeline: Pipeline, model: Model) -> Arrays:
+    return {"calibration": np.array(_calibration(model)), **pipeline.memory()}
+
+
+def resume(model: Model, memory: Arrays) -> Pipeline:
+    """A new pipeline that knows what `memory` holds, unless that is of another calibration."""
+    pipeline = Pipeline(model)
+    if str(memory.get("calibration")) == _calibration(model):
+        # Name by name, so that what another release saved still serves as far as it can.
+        known = pipeline.memory()
+        for name in known.keys() & memory.keys():
+            if memory[name].shape == known[name].shape:
+                known[name] = memory[name]
+        pipeline.restore(known)
+    return pipeline
+
+
+def _calibration(model: Model) -> str:
+    axes = repr((model.site.ids, model.channels)).encode()
+    return hashlib.sha256(axes + model.background.mean.astype(np.float32).tobytes()).hexdigest()
