@@ -6,8 +6,10 @@ from .data.frames import Frame as Frame
 from .data.frames import Recording as Recording
 from .data.labels import Labels as Labels
 from .data.labels import Span as Span
+from .data.site import Exit as Exit
 from .data.site import Node as Node
 from .data.site import Site as Site
+from .data.site import Wall as Wall
 from .data.site import Zone as Zone
 from .errors import InputError as InputError
 from .evaluation.metrics import Scores as Scores

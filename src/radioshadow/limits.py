@@ -7,6 +7,8 @@ MIN_SIDE = 0.5
 MAX_SIDE = 100.0
 """Metres along the longer side of the nodes' bounding box."""
 MAX_ZONES = 64
+MAX_WALLS = 256
+MAX_EXITS = 32
 MAX_CORNERS = 256
 MAX_NAME = 64
 

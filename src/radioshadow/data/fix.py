@@ -1,12 +1,15 @@
 """The pipeline's answer for one frame. Lengths are in the site's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 DEAD_SECONDS, DEAD_FRAMES = 10.0, 3
 
 State = Literal["occupied", "empty", "unknown"]
-Reason = Literal["silent", "stuck", "shifted", "erratic", "contradicts"]
+Doubt = Literal["blind", "out_of_sight", "unclear", "stale_background"]
+"""Why the state is `unknown`: too few links work; someone may be where no link watches; the
+readings fit neither a person nor the empty area; the background was taken with someone in it."""
+Reason = Literal["silent", "deaf", "unheard", "stuck", "shifted", "erratic", "contradicts"]
 
 
 def patience(period: float) -> float:
@@ -51,15 +54,21 @@ class Fix:
     suspect: tuple[str, ...] = ()
     tolerates: int | None = None
     findings: tuple[Finding, ...] = ()
+    reason: Doubt | None = None
+    zones: dict[str, State] = field(default_factory=dict, hash=False)
+    tolerates_broadcast: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object that `locate --json`, MQTT and the HTTP API carry."""
         return {
             "time": self.time,
             "state": self.state,
+            "reason": self.reason,
             "people": [dict(vars(person)) for person in self.people],
+            "zones": dict(self.zones),
             "dead": list(self.dead),
             "suspect": list(self.suspect),
             "tolerates": self.tolerates,
+            "tolerates_broadcast": self.tolerates_broadcast,
             "findings": [dict(vars(finding)) for finding in self.findings],
         }

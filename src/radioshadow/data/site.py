@@ -1,4 +1,4 @@
-"""Where the nodes and zones are."""
+"""Where the nodes, walls, exits and zones are."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,11 +6,14 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+import shapely
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from radioshadow import limits
-from radioshadow.arrays import Floats
+from radioshadow.arrays import Floats, Mask
+from radioshadow.data.floor import Floor
 
+NESTED_SHARE = 0.9  # of a zone must lie in a larger one for it to count as part of that
 METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048}
 UNIT_NAMES = dict.fromkeys(["m", "metre", "metres", "meter", "meters"], "m") | dict.fromkeys(
     ["ft", "foot", "feet"], "ft"
@@ -69,9 +72,28 @@ Units = Annotated[
 ]
 
 
+Point = tuple[Number, Number]
+
+
+def _encloses_something(corners: tuple[Point, ...]) -> tuple[Point, ...]:
+    if not 3 <= len(corners) <= limits.MAX_CORNERS:
+        raise ValueError(f"a polygon needs 3 to {limits.MAX_CORNERS} corners")
+    if not shapely.MultiPoint(corners).convex_hull.area:
+        raise ValueError("the polygon's corners lie on one line")
+    return corners
+
+
+Polygon = Annotated[tuple[Point, ...], AfterValidator(_encloses_something)]
+
+
 class _Strict(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
     )
 
 
@@ -81,22 +103,33 @@ class Node(_Strict):
     y: Number
     mac: Annotated[str, AfterValidator(_mac)] | None = None
     address: Annotated[str, AfterValidator(str.strip)] | None = None
+    enabled: bool = True
+    """A node that is switched off is neither listened to nor missed."""
+
+
+class Wall(_Strict):
+    start: Point = Field(validation_alias="from", serialization_alias="from")
+    end: Point = Field(validation_alias="to", serialization_alias="to")
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.start == self.end:
+            raise ValueError("a wall's two ends are the same point")
+        return self
+
+
+class Exit(_Strict):
+    """A door by which people come and go."""
+
+    x: Number
+    y: Number
 
 
 class Zone(_Strict):
     name: Name
-    polygon: tuple[tuple[Number, Number], ...]
-
-    @model_validator(mode="after")
-    def _encloses_something(self) -> Self:
-        if not 3 <= len(self.polygon) <= limits.MAX_CORNERS:
-            raise ValueError(f"a polygon needs 3 to {limits.MAX_CORNERS} corners")
-        (ax, ay), *others = self.polygon
-        if not any(
-            (bx - ax) * (cy - ay) != (by - ay) * (cx - ax) for bx, by in others for cx, cy in others
-        ):
-            raise ValueError("the polygon's corners lie on one line")
-        return self
+    polygon: Polygon
+    ignore: bool = False
+    """What starts to move here is no person: a fan, a printer."""
 
     def contains(self, x: float, y: float) -> bool:
         inside = False
@@ -116,6 +149,12 @@ class Site(_Strict):
     nodes: tuple[Node, ...]
     zones: tuple[Zone, ...] = ()
     frame_period: Number | None = None
+    outline: Polygon | None = None
+    """The floor, if it is not the nodes' rectangle."""
+    walls: tuple[Wall, ...] = Field(default=(), max_length=limits.MAX_WALLS)
+    exits: tuple[Exit, ...] = Field(default=(), max_length=limits.MAX_EXITS)
+    pets: bool = False
+    """Whether something small that moves about alone is taken for an animal."""
 
     @property
     def metres_per_unit(self) -> float:
@@ -132,9 +171,25 @@ class Site(_Strict):
         return places * self.metres_per_unit
 
     @property
+    def enabled(self) -> Mask:
+        return np.array([node.enabled for node in self.nodes])
+
+    @property
+    def floor(self) -> Floor:
+        (left, bottom), (right, top) = self.positions.min(0), self.positions.max(0)
+        rectangle = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+        scale = self.metres_per_unit
+        return Floor(
+            np.multiply(self.outline, scale) if self.outline else rectangle,
+            np.reshape([(wall.start, wall.end) for wall in self.walls], (-1, 2, 2)) * scale,
+            np.reshape([(door.x, door.y) for door in self.exits], (-1, 2)) * scale,
+        )
+
+    @property
     def reach(self) -> tuple[Floats, Floats]:
-        """Opposite corners, in metres, of the nodes' area with a margin that links still sense."""
-        low, high = self.positions.min(0), self.positions.max(0)
+        """Opposite corners, in metres, of the floor with a margin that links still sense."""
+        points = np.vstack([self.positions, self.floor.outline])
+        low, high = points.min(0), points.max(0)
         margin = max(1.0, 0.15 * float((high - low).max()))
         return low - margin, high + margin
 
@@ -156,8 +211,23 @@ class Site(_Strict):
         return by_id if len(by_id) == len(found) else list(range(len(found)))
 
     def zone_at(self, x: float, y: float) -> str | None:
-        """The first zone that holds a point given in the site's units."""
-        return next((zone.name for zone in self.zones if zone.contains(x, y)), None)
+        """The zone of a point in the site's units: the innermost, and of those the first."""
+        around = [zone for zone in self.zones if zone.contains(x, y)]
+        innermost = (zone for zone in around if not self.nested[zone.name] & set(around))
+        return next((zone.name for zone in innermost), None)
+
+    @cached_property
+    def nested(self) -> dict[str, set[Zone]]:
+        """The zones that lie inside each zone, as a bed does in its bedroom."""
+        shapes = {zone: shapely.make_valid(shapely.Polygon(zone.polygon)) for zone in self.zones}
+        return {
+            zone.name: {
+                other
+                for other, inner in shapes.items()
+                if inner.area < outer.area and (inner & outer).area >= NESTED_SHARE * inner.area
+            }
+            for zone, outer in shapes.items()
+        }
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """A changed copy, validated afresh so that no cached look-up goes stale."""
@@ -196,6 +266,29 @@ class Site(_Strict):
                 f"the nodes span {side:.4g} m, and the limits are {limits.MIN_SIDE:g} to "
                 f"{limits.MAX_SIDE:g} m a side; are the coordinates really in {self.units}?"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _check_floor(self) -> Self:
+        if (working := int(self.enabled.sum())) < limits.MIN_NODES:
+            raise ValueError(f"only {working} nodes are enabled; a mesh needs {limits.MIN_NODES}")
+        floor = self.floor
+        if self.outline:
+            if not shapely.LinearRing(self.outline).is_simple:
+                raise ValueError("the outline crosses itself; list its corners in order round it")
+            if (side := np.ptp(floor.outline, axis=0).max()) > limits.MAX_SIDE:
+                raise ValueError(
+                    f"the outline spans {side:.4g} m, and the limit is {limits.MAX_SIDE:g} m a "
+                    f"side; is it in {self.units}?"
+                )
+            for node, near in zip(self.nodes, floor.contains(self.positions, 1.0), strict=True):
+                if not near:
+                    raise ValueError(f"node {node.id!r} is over 1 m outside the outline")
+        low, high = self.reach
+        for kind, points in (("wall", floor.walls), ("exit", floor.exits)):
+            for number, point in enumerate(points, 1):
+                if (point < low).any() or (point > high).any():
+                    raise ValueError(f"{kind} #{number} lies off the floor; is it in {self.units}?")
         return self
 
     @model_validator(mode="after")

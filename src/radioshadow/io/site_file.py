@@ -10,7 +10,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from radioshadow.data.site import Node, Site, Zone
+from radioshadow.data.site import Exit, Node, Site, Wall, Zone
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
 from radioshadow.io.source import read_small_file
@@ -18,7 +18,7 @@ from radioshadow.io.table import quoted
 
 log = logging.getLogger(__name__)
 
-TABLES: dict[str, type[BaseModel]] = {"nodes": Node, "zones": Zone}
+TABLES: dict[str, type[BaseModel]] = {"nodes": Node, "zones": Zone, "walls": Wall, "exits": Exit}
 
 
 def read_site(path: Path | str) -> Site:
@@ -54,8 +54,8 @@ def parse_site(data: Any) -> Site:
 
 
 def write_site(site: Site, path: Path | str) -> None:
-    data = site.model_dump(exclude_none=True)
-    tables = [(kind, table) for kind in TABLES for table in data.pop(kind)]
+    data = site.model_dump(include={"name", "units"}) | site.model_dump(exclude_defaults=True)
+    tables = [(kind, table) for kind in TABLES for table in data.pop(kind, ())]
     text = tomli_w.dumps(data) + "".join(
         f"\n[[{kind}]]\n{tomli_w.dumps(table)}" for kind, table in tables
     )
@@ -87,9 +87,10 @@ def _known_keys(table: Any, model: type[BaseModel], ignored: set[str]) -> Any:
     lowered = {key.lower(): value for key, value in table.items()}
     if len(lowered) < len(table):
         raise InputError("a key is given twice, in different letter case")
-    absent = model.model_fields.keys() - lowered.keys()
-    for key in sorted(lowered.keys() - model.model_fields.keys()):
-        if key in ("units", "frame_period"):
+    known = {field.serialization_alias or name for name, field in model.model_fields.items()}
+    absent = known - lowered.keys()
+    for key in sorted(lowered.keys() - known):
+        if key in ("units", "frame_period", "outline", "pets"):
             raise InputError(f"{key} belongs at the top of the file, above the first [[nodes]]")
         if close := difflib.get_close_matches(key, absent, n=1, cutoff=0.7):
             raise InputError(f"unknown key {quoted(key)}; did you mean {close[0]}?")
