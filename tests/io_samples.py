@@ -30,6 +30,12 @@ def made_up(nodes, channels=("0",), frames=12):
     return Recording(times, without_self_links(rss.astype(np.float32)), tuple(channels))
 
 
+def without_the_last_turn(recording):
+    """What a hopping mesh would have told only after its log ends."""
+    recording.rss[-1, -1][np.triu_indices(recording.rss.shape[-1])] = np.nan
+    return recording
+
+
 def as_native(recording, site):
     named = recording.channels != ("0",)
     lines = ["time,rx,tx,rss" + ",channel" * named]
@@ -55,10 +61,18 @@ def as_span(recording, site):
     return "\n".join(lines) + "\n"
 
 
+def as_hopping_nodes_tell(recording):
+    """A node tells what it heard of those above it a turn late, when it is on the next channel."""
+    turns = recording.rss.reshape(-1, *recording.rss.shape[2:]).copy()
+    for rx in range(turns.shape[1]):
+        turns[1:, rx, rx + 1 :] = turns[:-1, rx, rx + 1 :].copy()
+    return Recording(recording.times, turns.reshape(recording.rss.shape), recording.channels)
+
+
 def as_listenx(recording, site):
     nodes = range(len(site.ids))
     lines = []
-    for frame in recording:
+    for frame in as_hopping_nodes_tell(recording):
         rss = np.nan_to_num(frame.rss, nan=127).astype(int)
         readings = [plane[rx, tx] for plane in rss for tx in nodes for rx in nodes if rx != tx]
         lines.append(" ".join(map(str, [*readings, round(frame.time * 1000)])))
@@ -67,7 +81,7 @@ def as_listenx(recording, site):
 
 def as_xandem(recording, site):
     lines = ["gateway starting"]
-    for frame in recording:
+    for frame in as_hopping_nodes_tell(recording):
         for channel, plane in zip(recording.channels, frame.rss, strict=True):
             for rx, heard in enumerate(np.nan_to_num(plane, nan=127).astype(int)):
                 heard[rx] = 1

@@ -109,7 +109,7 @@ def fetch_and_train(run, serve, captures, tmp_path, monkeypatch):
         serve(captures)
         monkeypatch.chdir(tmp_path)
         _, *suggested = run("datasets", "fetch", name).splitlines()[-1].split()
-        assert "Patwari" in (tmp_path / "data" / name / "CREDITS.txt").read_text()
+        assert "Measured by" in (tmp_path / "data" / name / "CREDITS.txt").read_text()
         return run(*suggested)
 
     return fetch_and_train
@@ -151,6 +151,24 @@ def test_xandem_node_3_is_dead_and_nobody_is_ever_there(fetch_and_train, run, ca
     assert sum(fix["state"] == "empty" for fix in later) > 0.95 * len(later)
     report = json.loads(run("check", log, "--site", "data/xandem/site.toml", "--json"))
     assert [(p["kind"], p["nodes"]) for p in report["problems"]] == [("silent", ["3"])]
+
+
+def test_cwi_gives_a_recording_for_each_activity(fetch_and_train, captures):
+    fetch_and_train("cwi")
+    found = datasets.cwi(captures)
+    assert list(found.recordings) == ["empty", "standing", "walking", "crawling", "backpack"]
+    for name, recording in found.recordings.items():
+        assert_same(read_recording(f"data/cwi/{name}.csv", found.site), recording)
+    assert not misplacements(found.recordings["empty"], found.site)
+
+
+@pytest.mark.parametrize("name", ["basement", "xandem", "cwi"])
+def test_both_directions_of_a_link_are_on_the_same_channel(name, captures):
+    found = getattr(datasets, name)(captures)
+    recording = found.recordings["empty"] if name == "cwi" else found.recording
+    levels = np.ma.masked_invalid(recording.rss[:60]).mean(0)
+    fades = levels - levels.mean(0)
+    assert np.ma.corrcoef(fades.ravel(), fades.swapaxes(1, 2).ravel())[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("node", range(1, 28, 5))

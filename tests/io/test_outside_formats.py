@@ -74,12 +74,27 @@ def test_listenx_of_another_mesh_is_not_taken_for_more_channels():
 
 
 def test_xandem_a_corrupt_line_costs_only_itself(caplog):
-    truth = samples.made_up(10)
+    truth = samples.without_the_last_turn(samples.made_up(10))
     lines = samples.as_xandem(truth, TEN).splitlines(keepends=True)
     lines[13] = lines[13][:60] + "\n"
-    truth.rss[1, 0, 2] = np.nan
+    truth.rss[1, 0, 2, :2] = truth.rss[0, 0, 2, 2:] = np.nan
     assert_same(read("".join(lines), TEN), truth)
     assert "corrupt lines, from line 14" in caplog.text
+
+
+def test_xandem_follows_the_hop_order_and_the_node_numbers_of_the_log():
+    truth = samples.without_the_last_turn(samples.made_up(10, ("11", "26", "16")))
+    order = np.roll(np.arange(10), 3)
+    found = read(samples.as_xandem(truth, TEN), samples.site_of(order + 1))
+    expected = truth.on_channels(("11", "16", "26")).rss[:, :, order][..., order]
+    np.testing.assert_array_equal(found.rss, expected)
+
+
+def test_listenx_readings_are_not_carried_back_across_a_pause():
+    truth = samples.made_up(5, ("0", "1"))
+    truth.times[6:] += 60
+    found = read(samples.as_listenx(truth, FIVE), FIVE)
+    assert_same(found[:6], samples.without_the_last_turn(truth[:6]))
 
 
 def test_xandem_newer_gateways_put_the_fields_elsewhere():

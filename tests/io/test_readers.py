@@ -40,6 +40,8 @@ def case(request):
     site, truth = samples.site_of(ids), samples.made_up(len(ids), channels)
     if request.param != "span":  # which has no way to write one missing reading
         truth.rss[3, 0, 1, 2] = np.nan
+    if request.param in ("listenx", "xandem"):
+        samples.without_the_last_turn(truth)
     return Case(request.param, site, truth, spell(truth, site))
 
 

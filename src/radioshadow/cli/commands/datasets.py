@@ -21,7 +21,7 @@ def list_sets() -> None:
 def fetch(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="span, basement or xandem; all by default."),
+        typer.Argument(metavar="[NAME]...", help="span, basement, xandem or cwi; all by default."),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The folder that gets a subfolder for each set.")

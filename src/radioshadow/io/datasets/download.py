@@ -4,6 +4,7 @@ import logging
 import os
 from importlib import resources
 from pathlib import Path
+from urllib.parse import quote
 
 from radioshadow.errors import InputError
 from radioshadow.progress import Progress, silent
@@ -14,6 +15,8 @@ ORIGINS = {
     "span": f"{_GITHUB}/fuzzie/radio-tomography/894c959c91aca8a891a643fa42b69564047bed64/data",
     "basement": f"{_PATWARI}/basement",
     "xandem": _PATWARI,
+    "cwi": f"{_GITHUB}/timvandermeij/radio-tomography/10e4aed2cc1b4ae6de231f32487e8107ce7144c3/"
+    + quote("Old measurements (inaccurate)/March 13, 2014 (CWI, Folkert)"),
 }
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from radioshadow.data.frames import Recording
-from radioshadow.data.labels import Labels
+from radioshadow.data.labels import Labels, Span
 from radioshadow.data.site import Site
 from radioshadow.io.atomic import replacing
 from radioshadow.io.datasets import sets
+from radioshadow.io.datasets.activities import cwi
 from radioshadow.io.datasets.download import ORIGINS
 from radioshadow.io.formats.native import write_recording
 from radioshadow.io.labels_file import write_labels
@@ -73,6 +74,14 @@ def _xandem(originals: Path) -> tuple[Site, Tables]:
     return area.site, {"recording.csv": area.recording, "labels.csv": area.labels}
 
 
+def _cwi(originals: Path) -> tuple[Site, Tables]:
+    captures = cwi(originals)
+    times = captures.recordings["empty"].times
+    tables: Tables = {f"{name}.csv": each for name, each in captures.recordings.items()}
+    empty = Labels((Span(float(times[0]), float(times[-1])),))
+    return captures.site, {**tables, "empty-labels.csv": empty}
+
+
 _SETS = [
     Export(
         "span",
@@ -97,6 +106,14 @@ _SETS = [
         "GPL-3.0",
         ("recording.csv", "labels.csv"),
         _xandem,
+    ),
+    Export(
+        "cwi",
+        "12 nodes on 4 channels indoors; nobody, then someone standing, walking and crawling.",
+        "Tim van der Meij and colleagues, at CWI",
+        "none stated for the captures; their code is GPL-3.0",
+        ("empty.csv", "empty-labels.csv"),
+        _cwi,
     ),
 ]
 EXPORTS = {export.name: export for export in _SETS}

@@ -9,6 +9,7 @@ from radioshadow import limits
 from radioshadow.data.frames import Recording
 from radioshadow.data.site import Site
 from radioshadow.io.formats.number_rows import number_rows
+from radioshadow.io.hopping import realigned
 from radioshadow.io.source import Source
 
 MISSING = 127
@@ -21,6 +22,10 @@ def recognises(line: str) -> bool:
 
 
 def read(source: Source, site: Site) -> Iterator[Recording]:
+    return realigned(_as_logged(source, site))
+
+
+def _as_logged(source: Source, site: Site) -> Iterator[Recording]:
     nodes = len(site.nodes)
     tx, rx = np.nonzero(~np.eye(nodes, dtype=bool))
     for lines, rows in number_rows(source, recognises):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from radioshadow import limits
-from radioshadow.data.frames import Recording, in_channel_order, without_self_links
+from radioshadow.data.frames import Recording
 from radioshadow.data.site import Site
+from radioshadow.io.hopping import realigned
 from radioshadow.io.source import Source
 
 NODES = 10
@@ -17,7 +18,7 @@ OLD_GATEWAY_FIELDS = 23
 
 
 class Report(NamedTuple):
-    """What one node heard on one channel. Nodes count from 0 here, and from 1 in the log."""
+    """One node's packet, sent on one channel. Nodes count from 0 here, and from 1 in the log."""
 
     time: float
     channel: str
@@ -67,32 +68,39 @@ def read(source: Source, site: Site) -> Iterator[Recording]:
     """A frame for each pass over the channels and receivers, at the time of its last line."""
     if len(site.nodes) != NODES:
         raise source.error(f"a Xandem log has {NODES} nodes, but the site has {len(site.nodes)}")
-    order = np.array(site.numbered_from(1))
-    channels: tuple[str, ...] = ()
+    numbers = np.argsort(site.numbered_from(1))
+    for batch in realigned(_as_logged(source)):
+        yield Recording(batch.times, batch.rss[:, :, numbers[:, None], numbers], batch.channels)
+
+
+def _as_logged(source: Source) -> Iterator[Recording]:
+    hops: tuple[str, ...] = ()
     waiting: list[list[Report]] = []
     previous = -math.inf
     for count, reports in enumerate(_passes(source)):
-        channels = in_channel_order([*channels, *(report.channel for report in reports)])
+        channels = [report.channel for report in reports]
+        if not set(channels) <= set(hops):
+            hops = tuple(dict.fromkeys([*channels, *hops]))
         waiting.append(reports)
         if count == 0:
             continue  # the log may begin in mid-pass, short of some channels
         while waiting:
-            previous, frame = _frame(waiting.pop(0), channels, order, previous)
+            previous, frame = _frame(waiting.pop(0), hops, previous)
             yield frame
     for reports in waiting:
-        yield _frame(reports, channels, order, previous)[1]
+        yield _frame(reports, hops, previous)[1]
 
 
 def _frame(
-    reports: list[Report], channels: tuple[str, ...], order: np.ndarray, previous: float
+    reports: list[Report], channels: tuple[str, ...], previous: float
 ) -> tuple[float, Recording]:
     rss = np.full((1, len(channels), NODES, NODES), np.nan, np.float32)
     for report in reports:
-        rss[0, channels.index(report.channel), order[report.rx], order] = report.rss
+        rss[0, channels.index(report.channel), report.rx] = report.rss
     time = reports[-1].time
     if previous - 1 < time <= previous:  # a backlog is logged in one burst
         time = round(previous + 0.001, 3)
-    return time, Recording(np.array([time]), without_self_links(rss), channels)
+    return time, Recording(np.array([time]), rss, channels)
 
 
 def _passes(source: Source) -> Iterator[list[Report]]:

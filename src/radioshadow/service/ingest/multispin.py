@@ -1,13 +1,14 @@
 """A multi-Spin listener on a serial port."""
 
+import math
 import struct
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import serial
 
 from radioshadow.errors import InputError
+from radioshadow.io.hopping import LiveAligner, Report
 from radioshadow.service.ingest.receiver import IDLE, Receiver
 from radioshadow.service.ingest.source import numbered_ids
 from radioshadow.service.url import Url
@@ -15,8 +16,6 @@ from radioshadow.service.url import Url
 SUFFIX = b"\xef\xbe"
 MISSING = 127
 CHANNELS = range(11, 27)
-
-Report = tuple[str, dict[str, float], str]
 
 
 class MultiSpinSource:
@@ -59,9 +58,7 @@ class Decoder:
         self._packet = struct.Struct(f"<2xB{self.nodes}bBx2s")
         self._buffer = b""
         self._skipped = 0
-        self._last: tuple[int, int] | None = None
-        self._predecessors: defaultdict[int, Counter[int]] = defaultdict(Counter)
-        self._begun: dict[int, tuple[int, dict[str, float]]] = {}
+        self._aligner = LiveAligner()
 
     def feed(self, data: bytes) -> Iterator[Report | None]:
         """The reports that these bytes complete, and None for each frame's worth of junk."""
@@ -77,30 +74,11 @@ class Decoder:
                     value <= 0 or value == MISSING for value in rss[: sender - 1] + rss[sender:]
                 )
             ):
-                yield from self._reports(sender, rss, channel)
+                heard = [value if -MISSING <= value < MISSING else math.nan for value in rss]
+                yield from self._aligner.reports(self._ids, sender - 1, heard, str(channel))
                 start, self._skipped = start + size, 0
             else:
                 if self._skipped % size == 0:
                     yield None
                 start, self._skipped = start + 1, self._skipped + 1
         self._buffer = buffer[start:]
-
-    def _reports(self, sender: int, rss: list[int], channel: int) -> Iterator[Report]:
-        """A node hears those below it before its turn and those above after it. So its readings
-        on one channel come in two packets, and the first part is held for the second."""
-        if self._last and (channel != self._last[1] or sender <= self._last[0]):
-            self._predecessors[channel][self._last[1]] += 1
-        self._last = sender, channel
-
-        def heard(part: slice) -> dict[str, float]:
-            pairs = zip(self._ids[part], rss[part], strict=True)
-            return {tx: value for tx, value in pairs if -MISSING <= value < MISSING}
-
-        rows: defaultdict[int, dict[str, float]] = defaultdict(dict)
-        if begun := self._begun.get(sender):
-            rows[begun[0]] = begun[1]
-        for previous, _ in self._predecessors[channel].most_common(1):
-            rows[previous] |= heard(slice(sender, None))
-        self._begun[sender] = channel, heard(slice(sender - 1))
-        for row_channel, row in rows.items():
-            yield self._ids[sender - 1], row, str(row_channel)

@@ -1,12 +1,12 @@
 """A Xandem gateway's log, piped to standard input."""
 
 import logging
-import math
 import sys
 import threading
 from collections.abc import Iterator
 
 from radioshadow.io.formats import xandem
+from radioshadow.io.hopping import LiveAligner
 from radioshadow.io.source import HEAD_LINES
 from radioshadow.service.ingest.receiver import Receiver
 from radioshadow.service.ingest.source import Pace, numbered_ids
@@ -27,7 +27,7 @@ class XandemSource:
 
     def run(self, receiver: Receiver, stop: threading.Event) -> None:
         receiver.connected, pace = True, Pace(stop, CATCH_UP, leap=2.0)
-        chatter = 0
+        aligner, chatter = LiveAligner(), 0
         for line in _lines(receiver):
             try:
                 report = xandem.parse_line(line)
@@ -42,9 +42,9 @@ class XandemSource:
             if not pace.wait_for(report.time):
                 return
             ids = numbered_ids(receiver.site, xandem.NODES)
-            heard = {tx: rss for tx, rss in zip(ids, report.rss, strict=True) if math.isfinite(rss)}
-            if heard:  # The gateway writes a line for a dead node too.
-                receiver.report(ids[report.rx], heard, report.channel)
+            for rx, heard, channel in aligner.reports(ids, report.rx, report.rss, report.channel):
+                if heard:  # The gateway writes a line for a dead node too.
+                    receiver.report(rx, heard, channel)
 
 
 def _lines(receiver: Receiver) -> Iterator[str]:
