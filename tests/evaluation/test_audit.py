@@ -34,7 +34,9 @@ def audited(inputs):
 
 
 def test_every_attack_is_swept_and_enough_liars_win(audited):
-    assert set(audited.attacks) == set(ATTACKS) - {"clean"} | {"search"}
+    assert set(audited.attacks) == {n for n, a in ATTACKS.items() if not a.lasting} - {"clean"} | {
+        "search"
+    }
     assert audited.clean.accuracy > 0.95
     replay = audited.attacks["replay-links"]
     assert [point.k for point in replay] == [1, 2, 3, 4, 6, 8, 12]

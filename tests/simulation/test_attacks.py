@@ -21,7 +21,8 @@ SITE, RECORDING, LABELS = walks.survey(Room(layouts.ring(NODES, 3.7), channels=2
 TRUTH = LABELS.at(RECORDING.times)[1]
 KNOWLEDGE = Knowledge(SITE.positions, RECORDING.rss, TRUTH)
 OFF_DIAGONAL = ~np.eye(NODES, dtype=bool)
-REPORTS_ONLY = {"random-reports", "replay-reports", "exaggerate", "stuck", "delay"}
+WHOLE_LINKS = {"dead", "outage", "random-links", "gain", "replay-links", "cloak"}
+WITH_POWER = {"power", "replay-broadcast", "cloak-broadcast"}
 
 
 def attacked(name, k, recording=RECORDING, knowledge=KNOWLEDGE, **options):
@@ -44,13 +45,13 @@ def flat(levels):
 @given(k=st.integers(0, NODES), seed=st.integers(0, 99), persistent=st.booleans())
 def test_an_attack_changes_only_what_its_nodes_hold(name, k, seed, persistent):
     rss, liars = attacked(name, k, seed=seed, persistent=persistent)
-    held = liars[:, :, None] | (liars[:, None, :] & (name not in REPORTS_ONLY))
+    held = liars[:, :, None] | (liars[:, None, :] & (name in WHOLE_LINKS | WITH_POWER))
     changed = differs(rss, RECORDING.rss).any(axis=1)
     assert not (changed & ~(held & OFF_DIAGONAL)).any()
     assert changed.any() == (k > 0)
-    assert liars[-1].sum() == liars.sum(axis=1).max() == k
+    assert liars.sum(axis=1).max() == k and (liars[-1].sum() == k or name == "intermittent")
     heard = rss[~np.isnan(rss)]
-    assert rss.dtype == np.float32 and (heard == np.rint(heard)).all() and (heard <= 0).all()
+    assert rss.dtype == np.float32 and (heard == np.rint(heard)).all() and (heard < 0).all()
 
 
 @pytest.mark.parametrize("name", sorted(set(ATTACKS) - {"clean"}))
@@ -119,6 +120,65 @@ def test_stuck_and_delayed_nodes_repeat_their_own_past():
     rss, liars = attacked("delay", 1, numbered, nodes=[0], delay=1.9)
     assert liars[5:, 0].all() and not liars[:5].any()
     assert (rss[5:, 0, 0, 1] == numbered.rss[:-5, 0, 0, 1]).all()
+
+
+@pytest.mark.parametrize("name", sorted(WITH_POWER))
+def test_honest_nodes_hear_a_broadcast_attacker_truly_but_for_its_power(name):
+    shift = attacked(name, 2, nodes=[0, 1])[0] - RECORDING.rss
+    heard = shift[:, :, 2:, :2]
+    power = np.nanmax(heard, axis=(1, 2))
+    assert (np.nanmin(heard, axis=(1, 2)) == power).all() and 3 < power.std() < 5.5
+    if name == "power":
+        assert np.nanmax(np.abs(shift[:, :, :2, 2:] - power[:, None, :, None])) == 0
+
+
+def test_a_broadcast_attacker_that_tells_receivers_apart_is_caught():
+    before, taken = np.full((1, NODES, NODES), -60.0), np.arange(NODES) == 0
+    after = before - 3 * taken
+    assert_budget(before, after, taken, "broadcast", 1)
+    for reading in -62, np.nan:
+        after[0, 5, 0] = reading
+        with pytest.raises(AssertionError):
+            assert_budget(before, after, taken, "broadcast", 1)
+
+
+def lie_over_time(name, nodes=(0,)):
+    """What an attack adds to ten minutes of an empty area, given a walk that is 20 dB weaker."""
+    walk = flat(np.where(np.isnan(TRUTH[:, 0]), -50, -70))
+    quiet = Recording(np.arange(600.0), np.repeat(walk.rss[:1], 600, axis=0))
+    attacker = Attacker(name, len(nodes), Knowledge(SITE.positions, walk.rss, TRUTH), nodes=nodes)
+    forged, liars = attack_recording(quiet, [attacker])
+    return np.nan_to_num(forged.rss - quiet.rss)[:, 0], liars
+
+
+def test_an_earlier_walk_is_replayed_in_its_order():
+    numbered = flat(-20 - np.arange(len(RECORDING)))
+    knowledge = Knowledge(SITE.positions, numbered.rss, TRUTH)
+    sources = -20 - attacked("replay-walk", 1, numbered, knowledge, nodes=[0])[0][:, 0, 0, 1]
+    steps = np.diff(knowledge.occupied.searchsorted(sources))
+    assert (steps % len(knowledge.occupied) == 1).all()
+
+
+def test_flip_reverses_the_change_from_empty():
+    levels = flat(np.where(np.isnan(TRUTH[:, 0]), -50, -54))
+    rss, _ = attacked("flip", 1, levels, Knowledge(SITE.positions, levels.rss, TRUTH), nodes=[0])
+    assert (rss[:, 0, 0, 1] == np.where(np.isnan(TRUTH[:, 0]), -50, -46)).all()
+
+
+def test_subtle_lies_are_few_or_brief_or_slow():
+    assert lie_over_time("few-links")[0].any(axis=0).sum() == 3
+    lie, liars = lie_over_time("intermittent")
+    spells = np.diff(np.flatnonzero(np.diff(liars[:, 0])))
+    assert (lie.any(axis=(1, 2)) == liars[:, 0]).all() and len(spells) > 15
+    assert spells.min() >= 5 and spells.max() <= 31
+    assert lie_over_time("ramp")[0][[0, 60, 120, 599], 0, 1].tolist() == [0, -10, -20, -20]
+    creep = lie_over_time("creep")[0]
+    assert np.abs(np.diff(creep, axis=0)).max() == 1 and 5 < np.abs(creep[-1]).max() <= 10
+
+
+def test_framing_liars_all_lie_about_one_honest_node():
+    liars, victims = np.nonzero(lie_over_time("frame-up", (2, 3, 7))[0].any(axis=0))
+    assert liars.tolist() == [2, 3, 7] and len(set(victims) - {2, 3, 7}) == len(set(victims)) == 1
 
 
 def test_attacks_compose():

@@ -25,7 +25,7 @@ class Order(NamedTuple):
 def parse_order(text: str, site: Site) -> Order:
     """`NAME:K` takes K nodes, and `NAME@ID,ID` takes those."""
     name, named, ids = text.partition("@")
-    name = name.strip().lower()
+    name = name.strip()
     if named:
         nodes = {node: site.index_of(node.strip()) for node in ids.split(",")}
         for node, index in nodes.items():

@@ -8,7 +8,9 @@ from radioshadow.cli import options
 ATTACK_HELP = (
     "NAME:K for K nodes, or NAME@ID,ID for those nodes; repeat to combine. The names are dead, "
     "outage, random-reports, random-links, gain, stuck, delay, replay-reports, exaggerate, "
-    "replay-links, cloak, and noise (K is dB)."
+    "replay-links, cloak, cloak-reports, flip, frame-up, power, replay-broadcast, "
+    "cloak-broadcast, replay-walk, few-links, intermittent, ramp, creep, noise (K is dB), and "
+    "those of installed plug-ins."
 )
 
 
@@ -59,7 +61,7 @@ def attack(
     orders = [campaign.parse_order(text, mesh) for text in attacks]
     original = read_recording(recording, mesh, format)
     seconds = float(np.ptp(original.times))
-    if seconds < delay and any(order.attack == "delay" for order in orders):
+    if seconds < delay and any(order.attack.lower() == "delay" for order in orders):
         raise InputError(f"{recording} lasts {seconds:.0f} s, too short for --delay {delay:g}")
     others = (
         read_recording(path, mesh, format, original.channels) if path else None

@@ -48,7 +48,7 @@ def audit(
         work.append(delayed(trials.gradient_attack)(target, few, ks, seed))
     for number, part in enumerate(few.split(SEARCHES_A_JOB)):
         work.append(delayed(trials.search_attack)(target, part, ks, seed + number))
-    for name in ATTACKS:
+    for name in (name for name, attack in ATTACKS.items() if not attack.lasting):
         sample = clean if name == "clean" else fixed
         levels = {"clean": (0,), "noise": NOISE_DB}.get(name, ks)
         work.append(delayed(trials.fixed_attack)(target, sample, name, levels, knowledge, seed))

@@ -15,7 +15,7 @@ from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.attacks import ATTACKS, Attacker, Knowledge, attack_recording
 from radioshadow.simulation.radio import Room
 
-NODE_ATTACKS = {name: attack for name, attack in ATTACKS.items() if attack.reach != "nothing"}
+NODE_ATTACKS = {n: a for n, a in ATTACKS.items() if a.reach != "nothing" and not a.lasting}
 HURRY = 1.4
 """Metres a second at which the person goes where the visitor points."""
 PAUSE_SECONDS = 1.5
