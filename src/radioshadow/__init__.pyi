@@ -11,6 +11,7 @@ from .data.site import Node as Node
 from .data.site import Site as Site
 from .data.site import Wall as Wall
 from .data.site import Zone as Zone
+from .data.survey import Survey as Survey
 from .errors import InputError as InputError
 from .evaluation.metrics import Scores as Scores
 from .io.formats.native import write_recording as write_recording
@@ -24,6 +25,7 @@ from .io.site_file import read_site as read_site
 from .io.site_file import write_site as write_site
 from .localizers import METHODS as METHODS
 from .localizers.classifier import Settings as Settings
+from .localizers.registry import method_names as method_names
 from .model.trained import Model as Model
 from .pipeline import Pipeline as Pipeline
 from .pipeline import locate as locate

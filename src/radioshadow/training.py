@@ -1,6 +1,5 @@
 """From labelled recordings to a model."""
 
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,8 +12,9 @@ from radioshadow.data.labels import Labels, moment
 from radioshadow.data.site import Site
 from radioshadow.data.survey import Survey
 from radioshadow.errors import InputError
-from radioshadow.localizers import CLASSIFIERS, DEFAULT_METHOD, METHODS
-from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers import DEFAULT_METHOD
+from radioshadow.localizers.classifier import Settings, check_answers
+from radioshadow.localizers.registry import Method, learner_of, name_of
 from radioshadow.model import body
 from radioshadow.model.background import Background, measure_background
 from radioshadow.model.fingerprints import learn_fingerprints, no_fingerprints
@@ -51,13 +51,12 @@ def train(
     site: Site,
     recordings: Recording | Sequence[Recording],
     labels: Labels,
-    method: str = DEFAULT_METHOD,
+    method: Method = DEFAULT_METHOD,
     settings: Settings = DEFAULT_SETTINGS,
     progress: Progress = silent,
 ) -> Model:
     """Learn a site. Labels that hold only empty spans give a survey-free model."""
-    if method not in METHODS:
-        raise InputError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    name, learner = name_of(method), learner_of(method)
     recordings = [recordings] if isinstance(recordings, Recording) else recordings
     examples = _gather(site, recordings, labels)
     background, occupied = examples.background, examples.occupied
@@ -70,13 +69,14 @@ def train(
     period = max(recordings, key=len).period
     channels = examples.channels
     model = Model(
-        site, channels, period, method, background, fingerprints, spots, notes=examples.notes
+        site, channels, period, name, background, fingerprints, spots, notes=examples.notes
     )
     model = replace(model, notes=model.notes + _coverage_notes(model))
-    if method not in CLASSIFIERS:
+    if learner is None:
         return model
     survey = _survey(examples if len(spots) else _imagine_survey(model, examples, settings.seed))
-    classifier = pkgutil.resolve_name(CLASSIFIERS[method]).fit(survey, settings, progress)
+    classifier = learner.fit(survey, settings, progress)
+    check_answers(classifier, background.mean.shape, len(survey.spots) + 1)
     return replace(model, spots=survey.spots, classifier=classifier)
 
 

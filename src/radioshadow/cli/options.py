@@ -11,8 +11,6 @@ from radioshadow.errors import InputError
 from radioshadow.io.atomic import check_replaceable
 from radioshadow.localizers import METHODS
 
-Method = StrEnum("Method", {name: name for name in METHODS})  # type: ignore[misc]
-
 
 class Format(StrEnum):
     native = "native"
@@ -25,6 +23,18 @@ class Preset(StrEnum):
     default = "default"
     paper = "paper"
     quick = "quick"
+
+
+def method_name(text: str) -> str:
+    """One of our methods, in any case, or an installed one."""
+    if text.lower() in METHODS:
+        return text.lower()
+    from radioshadow.localizers.registry import name_of
+
+    try:
+        return name_of(text)
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")]
@@ -44,7 +54,13 @@ FormatOption = Annotated[
     ),
 ]
 MethodOption = Annotated[
-    Method, typer.Option("--method", case_sensitive=False, help="How to localize.")
+    str,
+    typer.Option(
+        "--method",
+        parser=method_name,
+        metavar="NAME",
+        help=f"How to localize: {', '.join(METHODS)}, or an installed plug-in.",
+    ),
 ]
 PresetOption = Annotated[
     Preset, typer.Option("--preset", help="Training settings: ours, the paper's, or a quick try.")

@@ -1,6 +1,5 @@
 """The model file: a zip of a JSON header and plain NumPy arrays. Nothing in it is pickled."""
 
-import pkgutil
 import zipfile
 import zlib
 from os import PathLike
@@ -14,7 +13,8 @@ from radioshadow.arrays import Arrays
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
-from radioshadow.localizers import CLASSIFIERS, METHODS
+from radioshadow.localizers.classifier import check_answers
+from radioshadow.localizers.registry import classifier_arrays, restore_classifier
 from radioshadow.model import body
 from radioshadow.model.background import Background
 from radioshadow.model.fingerprints import Fingerprints
@@ -48,7 +48,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "background": vars(model.background),
         "fingerprints": vars(model.fingerprints),
         "classes": {"spots": model.spots},
-        "classifier": model.classifier.to_arrays() if model.classifier else {},
+        "classifier": classifier_arrays(model.method, model.classifier),
     }
     with replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), header.model_dump_json(indent=1))
@@ -87,8 +87,6 @@ def _read(archive: zipfile.ZipFile) -> Model:
     if (version := Stamp.model_validate_json(text).version) != VERSION:
         raise InputError(f"its format is version {version} and this radioshadow reads {VERSION}")
     header = Header.model_validate_json(text)
-    if header.method not in METHODS:
-        raise InputError(f"its method {header.method!r} is not one that this radioshadow has")
 
     def group(name: str) -> Arrays:
         return {
@@ -99,11 +97,6 @@ def _read(archive: zipfile.ZipFile) -> Model:
             if member.startswith(f"{name}/")
         }
 
-    classifier = None
-    if header.method in CLASSIFIERS:
-        classifier = pkgutil.resolve_name(CLASSIFIERS[header.method]).from_arrays(
-            group("classifier")
-        )
     model = Model(
         header.site,
         header.channels,
@@ -112,7 +105,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
         Background(**group("background")),
         Fingerprints(**group("fingerprints")),
         group("classes")["spots"],
-        classifier,
+        restore_classifier(header.method, group("classifier")),
         header.notes,
     )
     _check_arrays(model)
@@ -140,6 +133,4 @@ def _check_arrays(model: Model) -> None:
     ):
         raise ValueError("its arrays do not fit its site")
     if model.classifier is not None:
-        classes = model.classifier.log_probabilities(np.zeros((1, *frame), np.float32)).shape[1]
-        if classes != len(model.spots) + 1:
-            raise ValueError("its classifier does not fit its site")
+        check_answers(model.classifier, frame, len(model.spots) + 1)

@@ -1,12 +1,13 @@
 """What the methods that learn to tell surveyed spots apart have in common."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Literal, Protocol
 
 import numpy as np
 
-from radioshadow.arrays import Arrays, Floats, Ints
+from radioshadow.arrays import Floats, Ints
 from radioshadow.data.survey import Survey
+from radioshadow.errors import InputError
 from radioshadow.progress import Progress
 
 Preset = Literal["default", "paper", "quick"]
@@ -18,20 +19,38 @@ class Settings:
     preset: Preset = "default"
     defence_noise_db: float | None = None
     """Defence training against this much noise alone, in place of its mix of faults and lies."""
+    epochs: int | None = None
+    """A network's passes over the survey in each stage of training, in place of the preset's."""
 
 
 class Classifier(Protocol):
-    @classmethod
-    def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self: ...
-
     def log_probabilities(self, change: Floats) -> Floats:
         """`[frame, channel, rx, tx]` in dB, NaN where missing or masked, to `[frame, class]`."""
 
-    def to_arrays(self) -> Arrays:
-        """Everything learnt, as plain numeric arrays for the model file."""
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self: ...
+class Learner(Protocol):
+    """A method: usually a classifier's class, with `fit` as a class method.
+
+    For its models to be saved it also needs `from_arrays(arrays)`, and its classifiers
+    `to_arrays()`: everything learnt, as a dictionary of plain numeric arrays.
+    """
+
+    def fit(self, survey: Survey, settings: Settings, progress: Progress) -> Classifier: ...
+
+
+def check_answers(classifier: Classifier, shape: tuple[int, ...], classes: int) -> None:
+    """Refuse a classifier that cannot answer a frame `[channel, rx, tx]` with a node missing."""
+    change = np.zeros((1, *shape), np.float32)
+    change[:, :, 0] = change[:, :, :, 0] = np.nan
+    scores = np.asarray(classifier.log_probabilities(change))
+    name = f"{type(classifier).__name__}.log_probabilities"
+    if scores.shape != (1, classes):
+        raise InputError(
+            f"{name} gives the shape {scores.shape} for one frame, where the site's spots and the "
+            f"empty area need {(1, classes)}"
+        )
+    if np.isnan(scores).any():
+        raise InputError(f"{name} gives NaN when readings are missing, as some always are")
 
 
 def frames_by_class(survey: Survey) -> list[Ints]:

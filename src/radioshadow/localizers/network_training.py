@@ -57,9 +57,9 @@ def train(
     """Minimise the cross-entropy of `scores(weights, change, dropout_key)` on the survey."""
     rng = np.random.default_rng(settings.seed)
     if settings.preset == "paper":
-        plan = _paper_plan(survey, defended, rng)
+        plan = _paper_plan(survey, defended, rng, settings.epochs or PAPER_EPOCHS)
     else:
-        plan = _balanced_plan(survey, defended, rng, EFFORTS[settings.preset])
+        plan = _balanced_plan(survey, defended, rng, EFFORTS[settings.preset], settings.epochs)
 
     def cross_entropy(weights: Weights, change: Array, targets: Array, seed: Array) -> Array:
         return -(targets * scores(weights, change, jax.random.key(seed))).sum(1).mean()
@@ -121,7 +121,7 @@ def _stages(pretraining: int, defence: int, defended: bool) -> dict[str, int]:
     return {"pretraining": pretraining, "defence training": defence if defended else 0}
 
 
-def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator) -> Plan:
+def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator, epochs: int) -> Plan:
     frames = len(survey.classes)
     size = min(PAPER_BATCH, frames)
 
@@ -133,12 +133,12 @@ def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator) -> Pla
             yield waiting[:size]
             waiting = waiting[size:]
 
-    steps = math.ceil(PAPER_EPOCHS * frames / size)
+    steps = math.ceil(epochs * frames / size)
     return Plan(_stages(steps, steps, defended), batches(), optax.adam(PAPER_LEARNING_RATE))
 
 
 def _balanced_plan(
-    survey: Survey, defended: bool, rng: np.random.Generator, effort: Effort
+    survey: Survey, defended: bool, rng: np.random.Generator, effort: Effort, epochs: int | None
 ) -> Plan:
     """Show every spot equally often, for about the same time whatever the survey's size."""
     empty = survey.classes == len(survey.spots)
@@ -155,6 +155,8 @@ def _balanced_plan(
     pretraining_steps = max(FEWEST_STEPS // 5, round(effort.pretraining_steps * affordable))
     if not defended:
         pretraining_steps += defence_steps // 5
+    if epochs is not None:
+        pretraining_steps = defence_steps = math.ceil(epochs * len(survey.classes) / BATCH)
     steps = _stages(pretraining_steps, defence_steps, defended)
     total = sum(steps.values())
     rate = optax.warmup_cosine_decay_schedule(0.0, effort.learning_rate, total // 20, total)

@@ -31,7 +31,7 @@ def survey(
         bool, typer.Option("--empty-only", help="Record the empty room alone: survey-free.")
     ] = False,
     ask: Annotated[bool, typer.Option(help="Wait for Enter before each step.")] = True,
-    method: options.MethodOption = options.Method[DEFAULT_METHOD],
+    method: options.MethodOption = DEFAULT_METHOD,
 ) -> None:
     """Be guided round a live mesh ("stand here", "walk to here"), then train on the survey."""
     from radioshadow.cli.terminal import progress_bars

@@ -1,4 +1,7 @@
 import logging
+from typing import Annotated
+
+import typer
 
 from radioshadow.cli import options
 from radioshadow.errors import InputError
@@ -12,8 +15,12 @@ def train(
     site: options.SiteOption,
     labels: options.LabelsOption,
     output: options.OutputOption,
-    method: options.MethodOption = options.Method[DEFAULT_METHOD],
+    method: options.MethodOption = DEFAULT_METHOD,
     preset: options.PresetOption = options.Preset.default,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, help="A network's passes over the survey in each stage of training."),
+    ] = None,
     seed: options.SeedOption = 0,
     format: options.FormatOption = None,
     skip_unknown: options.SkipUnknownOption = False,
@@ -33,7 +40,9 @@ def train(
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
     from radioshadow.localizers.classifier import Settings
+    from radioshadow.localizers.registry import check_storable
 
+    check_storable(method)
     options.check_output(output, inputs=[*recordings, site, labels])
     if len({path.resolve() for path in recordings}) < len(recordings):
         raise InputError("the same recording is given twice")
@@ -50,8 +59,8 @@ def train(
             log.warning("the recordings overlap in time, so one label can apply to several of them")
         for remark in misplacements(max(captures, key=len), mesh):
             log.warning(remark.text)
-        settings = Settings(seed=seed, preset=preset.value)
-        model = training.train(mesh, captures, truth, method.value, settings, progress)
+        settings = Settings(seed=seed, preset=preset.value, epochs=epochs)
+        model = training.train(mesh, captures, truth, method, settings, progress)
     save_model(model, output)
 
     for note in model.notes:
