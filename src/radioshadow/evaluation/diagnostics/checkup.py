@@ -63,7 +63,7 @@ def examine(
     present = ~np.isnan(recording.rss)
     reports, heard = np.asarray(present.any(3)), np.asarray(present.any(2))
     links = present.any(0)
-    strength = _link_strength(recording)
+    strength = link_strength(recording)
     nodes = tuple(
         NodeSummary(
             name,
@@ -96,7 +96,7 @@ def examine(
 
 def misplacements(recording: Recording, site: Site) -> list[Remark]:
     """Only the problems with the nodes' stated positions."""
-    return [remark for remark in _placement(_link_strength(recording), site) if remark.nodes]
+    return [remark for remark in _placement(link_strength(recording), site) if remark.nodes]
 
 
 def describe(checkup: Checkup, site: Site) -> str:
@@ -120,7 +120,7 @@ def describe(checkup: Checkup, site: Site) -> str:
     return "\n".join(lines)
 
 
-def _link_strength(recording: Recording) -> Floats:
+def link_strength(recording: Recording) -> Floats:
     """Each pair's usual dBm, over time, channels and both directions."""
     sample = recording.rss[:: 1 + len(recording) // SAMPLE_FRAMES]
     usual = median_of_present(sample, axis=0)

@@ -47,19 +47,28 @@ def misplaced_nodes(strength: Floats, positions: Floats) -> list[Misplaced] | No
     return found if found or fit.explained() >= LEAST_EXPLAINED else None
 
 
+def swap_evidence(strength: Floats, positions: Floats) -> Floats:
+    """Twice the log likelihood ratio `[node, node]` in favour of exchanging two nodes' places."""
+    fit, evidence = _Fit(strength, positions), np.zeros(strength.shape)
+    if fit.freedom >= LEAST_NODES:
+        for node in fit.alive.tolist():
+            evidence[node, fit.alive] = fit.evidence(fit.misfit_of_swaps(node))
+    return evidence
+
+
 class _Fit:
     """Least squares with the nodes' gains projected out, so that each trial costs one row."""
 
     def __init__(self, strength: Floats, positions: Floats) -> None:
         self._heard = np.isfinite(strength).astype(float)
-        self._alive = np.flatnonzero(self._heard.any(1))
+        self.alive = np.flatnonzero(self._heard.any(1))
         alike = GAIN_PRIOR * (np.eye(len(strength)) - 1 / len(strength))
         self._to_gains = np.linalg.pinv(np.diag(self._heard.sum(1)) + self._heard + alike)
         strength = np.nan_to_num(strength).astype(float)
         gains = self._to_gains @ strength.sum(1)
         self._excess = (strength - gains - gains[:, None]) * self._heard
         self._total = float((self._excess * strength).sum() / 2)
-        self.freedom = self._heard.sum() / 2 - len(self._alive) - 1
+        self.freedom = self._heard.sum() / 2 - len(self.alive) - 1
         self._positions = positions.astype(float)
         # The side is taken between quantiles, since one mistyped coordinate may be far away.
         low, high = np.quantile(positions, [0.12, 0.88], axis=0)
@@ -76,19 +85,25 @@ class _Fit:
             self._positions[mistake.swapped_with] = self._positions[mistake.node]
         self._positions[mistake.node] = mistake.fits
 
+    def evidence(self, misfit: Floats) -> Floats:
+        return np.asarray(self.freedom * np.log(self._misfit([]) / misfit))
+
+    def misfit_of_swaps(self, node: int) -> Floats:
+        """With the node exchanged for each live one in turn."""
+        alive = self.alive
+        nodes, heres = np.full(len(alive), node), np.tile(self._positions[node], (len(alive), 1))
+        return self._misfit([(nodes, self._positions[alive], alive), (alive, heres, nodes)])
+
     def likeliest_mistake(self) -> Misplaced | None:
-        stated, alive = self._misfit([]), self._alive
-        best, most = None, 0.0
+        alive, best, most = self.alive, None, 0.0
         for node in alive.tolist():
             here = self._positions[node]
             moved = self._misfit([(np.full(len(self._places), node), self._places, None)])
-            nodes, heres = np.full(len(alive), node), np.tile(here, (len(alive), 1))
-            swapped = self._misfit([(nodes, self._positions[alive], alive), (alive, heres, nodes)])
             for misfit, places, partners, needed in (
                 (moved, self._places, None, MOVE_EVIDENCE),
-                (swapped, self._positions[alive], alive, SWAP_EVIDENCE),
+                (self.misfit_of_swaps(node), self._positions[alive], alive, SWAP_EVIDENCE),
             ):
-                evidence = self.freedom * np.log(stated / misfit) - needed * np.log(len(alive))
+                evidence = self.evidence(misfit) - needed * np.log(len(alive))
                 evidence[np.hypot(*(places - here).T) < LEAST_MOVE * self._side] = 0
                 if evidence[index := int(evidence.argmax())] > most:
                     x, y = places[index].tolist()
