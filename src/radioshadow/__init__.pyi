@@ -13,6 +13,11 @@ from .data.site import Wall as Wall
 from .data.site import Zone as Zone
 from .data.survey import Survey as Survey
 from .errors import InputError as InputError
+from .evaluation.audit.sweep import audit as audit
+from .evaluation.comparison.contenders import Contender as Contender
+from .evaluation.comparison.dataset import Dataset as Dataset
+from .evaluation.comparison.results import Comparison as Comparison
+from .evaluation.comparison.running import compare as compare
 from .evaluation.metrics import Scores as Scores
 from .io.formats.native import write_recording as write_recording
 from .io.labels_file import read_labels as read_labels
@@ -29,5 +34,7 @@ from .localizers.registry import method_names as method_names
 from .model.trained import Model as Model
 from .pipeline import Pipeline as Pipeline
 from .pipeline import locate as locate
+from .simulation.attacks import Attack as Attack
+from .simulation.attacks import Attacker as Attacker
 from .step import Step as Step
 from .training import train as train

@@ -13,6 +13,7 @@ from radioshadow.cli.commands.attack import attack
 from radioshadow.cli.commands.audit import audit
 from radioshadow.cli.commands.benchmark import benchmark
 from radioshadow.cli.commands.check import check
+from radioshadow.cli.commands.compare import compare
 from radioshadow.cli.commands.datasets import datasets
 from radioshadow.cli.commands.demo import demo
 from radioshadow.cli.commands.evaluate import evaluate
@@ -37,7 +38,7 @@ app = typer.Typer(
 for panel, commands in {
     "Locate": (demo, check, train, locate),
     "Run a live mesh": (init, provision, record, survey, serve),
-    "Measure": (evaluate, audit, simulate, attack, reproduce, scorecard, benchmark),
+    "Measure": (evaluate, compare, audit, simulate, attack, reproduce, scorecard, benchmark),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

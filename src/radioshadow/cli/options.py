@@ -65,6 +65,11 @@ MethodOption = Annotated[
 PresetOption = Annotated[
     Preset, typer.Option("--preset", help="Training settings: ours, the paper's, or a quick try.")
 ]
+EpochsOption = Annotated[
+    int | None,
+    typer.Option(min=1, help="A network's passes over the survey in each stage of training."),
+]
+JobsOption = Annotated[int | None, typer.Option(min=1, max=256, help="Processes to work in.")]
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**31 - 1, help="Seed for everything random.")
 ]

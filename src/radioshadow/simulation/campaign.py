@@ -10,20 +10,20 @@ from radioshadow.data.frames import Recording
 from radioshadow.data.labels import Labels
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.simulation.attacks import Attacker, Knowledge
+from radioshadow.simulation.attacks import Attack, Attacker, Knowledge
 
 FAR_AWAY = 1e6
 """Stands for the unknown place of a person who is known to be elsewhere."""
 
 
 class Order(NamedTuple):
-    attack: str
+    attack: str | Attack
     k: float
-    nodes: list[int] | None = None
+    nodes: tuple[int, ...] | None = None
 
 
-def parse_order(text: str, site: Site) -> Order:
-    """`NAME:K` takes K nodes, and `NAME@ID,ID` takes those."""
+def parse_orders(text: str, site: Site) -> list[Order]:
+    """`NAME:K` takes K nodes, `NAME:K,K` is each of those in turn, and `NAME@ID,ID` takes those."""
     name, named, ids = text.partition("@")
     name = name.strip()
     if named:
@@ -32,10 +32,10 @@ def parse_order(text: str, site: Site) -> Order:
             if index is None:
                 raise InputError(f"--attack {text}: the site has no node {node!r}")
         chosen = sorted({index for index in nodes.values() if index is not None})
-        return Order(name, len(chosen), chosen)
-    name, _, k = name.partition(":")
+        return [Order(name, len(chosen), tuple(chosen))]
+    name, _, ks = name.partition(":")
     try:
-        return Order(name, float(k))
+        return [Order(name, float(k)) for k in ks.split(",")]
     except ValueError:
         raise InputError(f"--attack {text}: expected NAME:K or NAME@ID,ID, as in gain:4") from None
 

@@ -50,7 +50,7 @@ def attack(
     from radioshadow.io.recordings import read_recording
     from radioshadow.io.site_file import read_site
     from radioshadow.simulation import campaign
-    from radioshadow.simulation.attacks import attack_recording
+    from radioshadow.simulation.attacks import attack_recording, find_attack
 
     inputs = [path for path in (recording, site, labels, elsewhere, empty) if path]
     for path in filter(None, (output, liars)):
@@ -58,10 +58,12 @@ def attack(
     if liars and liars.resolve() == output.resolve():
         raise InputError(f"{output} cannot hold both the recording and the liars")
     mesh = read_site(site)
-    orders = [campaign.parse_order(text, mesh) for text in attacks]
+    orders = [order for text in attacks for order in campaign.parse_orders(text, mesh)]
+    if len(orders) > len(attacks):
+        raise InputError("each --attack takes one K here; `compare` tries several in turn")
     original = read_recording(recording, mesh, format)
     seconds = float(np.ptp(original.times))
-    if seconds < delay and any(order.attack.lower() == "delay" for order in orders):
+    if seconds < delay and any(find_attack(order.attack).name == "delay" for order in orders):
         raise InputError(f"{recording} lasts {seconds:.0f} s, too short for --delay {delay:g}")
     others = (
         read_recording(path, mesh, format, original.channels) if path else None

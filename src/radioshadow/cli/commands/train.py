@@ -1,7 +1,4 @@
 import logging
-from typing import Annotated
-
-import typer
 
 from radioshadow.cli import options
 from radioshadow.errors import InputError
@@ -17,10 +14,7 @@ def train(
     output: options.OutputOption,
     method: options.MethodOption = DEFAULT_METHOD,
     preset: options.PresetOption = options.Preset.default,
-    epochs: Annotated[
-        int | None,
-        typer.Option(min=1, help="A network's passes over the survey in each stage of training."),
-    ] = None,
+    epochs: options.EpochsOption = None,
     seed: options.SeedOption = 0,
     format: options.FormatOption = None,
     skip_unknown: options.SkipUnknownOption = False,

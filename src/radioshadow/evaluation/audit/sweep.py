@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from radioshadow.data.frames import Frame
 from radioshadow.data.labels import Labels
@@ -12,6 +12,7 @@ from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import trials
 from radioshadow.evaluation.audit.findings import Findings, summarise
 from radioshadow.evaluation.audit.sample import Sample, draw_sample
+from radioshadow.evaluation.jobs import run_jobs
 from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation.attacks import ATTACKS, ELSEWHERE, Knowledge, whole_dbm
@@ -53,13 +54,7 @@ def audit(
         levels = {"clean": (0,), "noise": NOISE_DB}.get(name, ks)
         work.append(delayed(trials.fixed_attack)(target, sample, name, levels, knowledge, seed))
 
-    results = []
-    progress("Attacking", 0, len(work))
-    # Copies rather than read-only maps, for which Numba would compile everything again.
-    for result in Parallel(jobs, return_as="generator", max_nbytes=None)(work):
-        results.append(result)
-        progress("Attacking", len(results), len(work))
-    losses, *attacks = results
+    losses, *attacks = run_jobs(work, jobs, "Attacking", progress)
     return summarise(target, trials.merged(chain.from_iterable(attacks)), losses, seed)
 
 

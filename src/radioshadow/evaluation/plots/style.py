@@ -50,6 +50,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 2,
     "lines.markersize": 4,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "savefig.dpi": 140,
     "svg.hashsalt": "radioshadow",
     "text.color": INK,

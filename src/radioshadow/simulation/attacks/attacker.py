@@ -30,9 +30,15 @@ def find_attack(attack: str | Attack) -> Attack:
     if attack not in installed.names:
         names = ", ".join([*ATTACKS, *sorted(installed.names)])
         raise InputError(f"there is no attack {attack!r}; choose from {names}")
-    found = installed[attack].load()
+    entry = installed[attack]
+    try:
+        found = entry.load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"{attack} is registered as {entry.value}, which fails: {error}"
+        ) from error
     if not isinstance(found, Attack):
-        raise InputError(f"{attack} is {installed[attack].value}, which is no radioshadow.Attack")
+        raise InputError(f"{attack} is {entry.value}, which is no radioshadow.Attack")
     return replace(found, name=attack)
 
 

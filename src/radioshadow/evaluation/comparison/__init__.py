@@ -1,0 +1,1 @@
+"""Any methods on the same frames under the same attacks, over several seeds."""
