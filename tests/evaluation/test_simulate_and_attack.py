@@ -108,3 +108,13 @@ def test_a_bad_attack_names_the_cause_and_writes_nothing(run, options, cause):
     with pytest.raises(InputError, match=cause):
         run(f"{ATTACK} {options}")
     assert not Path("out.csv").exists()
+
+
+def test_a_flat_is_simulated_with_what_else_moves_in_it(run, tmp_path):
+    nuisances = "--with cat --with fan --with vacuum --with passer-by"
+    run(f"simulate {tmp_path}/flat --flat --frames-per-spot 0 --frames 40 --crawling {nuisances}")
+    site = read_site(tmp_path / "flat" / "site.toml")
+    assert site.pets and site.walls and [zone.ignore for zone in site.zones].count(True) == 1
+    recording = read_recording(tmp_path / "flat" / "test.csv", site)
+    assert recording.rss.shape[1:] == (1, 16, 16)
+    assert recording.period == pytest.approx(0.25, rel=0.05)

@@ -20,7 +20,7 @@ def write_scenario(
 ) -> list[str]:
     """Returns the files' names. They are also what real captures get called, hence `replace`."""
     room, (first, *others) = scenario.room, scenario.people
-    recordings = {"train.csv": [scenario.survey], "test.csv": scenario.people}
+    recordings = {"train.csv": [walks.Mover(scenario.survey)], "test.csv": scenario.movers}
     labels = {"train-labels.csv": scenario.survey, "test-labels.csv": first}
     labels |= {f"test-labels-{n}.csv": person for n, person in enumerate(others, 2)}
     names = ["site.toml", *recordings, *labels]
@@ -34,16 +34,16 @@ def write_scenario(
         )
 
     folder.mkdir(parents=True, exist_ok=True)
-    write_site(room.site, folder / "site.toml")
+    write_site(scenario.site, folder / "site.toml")
     for name, spans in labels.items():
         write_labels(spans, room.site, folder / name)
-    for name, people in recordings.items():
+    for name, movers in recordings.items():
         with replacing(folder / name) as file:
             writer, total = (
                 NativeWriter(file, room.site, room.channels),
-                _frame_count(room, people[0]),
+                _frame_count(room, movers[0].labels),
             )
-            for done, frame in enumerate(walks.sweeps(room, *people), 1):
+            for done, frame in enumerate(walks.sweeps(room, *movers), 1):
                 for report in walks.as_reported(room, [frame]):
                     writer.write(report)
                 progress(f"Simulating {name}", done, total)

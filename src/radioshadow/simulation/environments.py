@@ -41,6 +41,14 @@ class Environment:
     lossy_share: float = 0.0
     """The share of nodes that lose half of their reports."""
     synchronised: bool = True
+    heights: tuple[float, float] = (0.8, 1.2)
+    """The lowest and the highest that a node is mounted."""
+    wall_db: float = 4.0
+    """What one of the site's walls takes from a ray, on average."""
+    outer_wall_db: float = 8.0
+    """The same for the site's outline; 0 if that is no wall."""
+    wall_echo: float = 0.35
+    """The share of amplitude that a wall mirrors."""
 
 
 OUTDOOR = Environment(
@@ -62,6 +70,7 @@ OUTDOOR = Environment(
     flutter=0.05,
     lost_reports=0.02,
     lost_packets=0.0,
+    outer_wall_db=0.0,
 )
 
 INDOOR = Environment(
@@ -77,7 +86,7 @@ INDOOR = Environment(
     body_loss_db=15,
     body_echo=0.7,
     body_focus=1.5,
-    hardware_db=2.5,
+    hardware_db=0.4,
     obstacle_db=4.0,
     noise_db=0.3,
     flutter=0.04,
@@ -110,4 +119,26 @@ ESP32 = Environment(
     synchronised=False,
 )
 
-ENVIRONMENTS = {"outdoor": OUTDOOR, "indoor": INDOOR, "esp32": ESP32}
+HOME = Environment(
+    nodes=16,
+    side=5.0,
+    channels=1,
+    period=0.25,
+    dbm_at_one_metre=-38,
+    path_loss_exponent=2.2,
+    echo=0.7,
+    floor_echo=0.5,
+    echo_distance=1.0,
+    body_loss_db=15,
+    body_echo=0.5,
+    body_focus=1.5,
+    hardware_db=1.5,
+    obstacle_db=3.0,
+    noise_db=0.6,
+    flutter=0.03,
+    lost_reports=0.02,
+    lost_packets=0.03,
+    synchronised=False,
+)
+
+ENVIRONMENTS = {"outdoor": OUTDOOR, "indoor": INDOOR, "esp32": ESP32, "home": HOME}

@@ -1,12 +1,13 @@
 """A room of radios, simulated as rays.
 
-A link's field is the sum of its direct path and one bounce each off the floor, some fixed
-reflectors and the people. A body weakens every path that it stands in. Fades, and their dependence
-on the channel, come out of the paths' phases. None of this is what the localizers assume, so a
-simulated result does not flatter them by construction.
+A link's field is the sum of its direct path and one bounce each off the floor, the walls, some
+fixed reflectors and the bodies. A wall or a body weakens every path that it stands in. Fades, and
+their dependence on the channel, come out of the paths' phases. None of this is what the localizers
+assume, so a simulated result does not flatter them by construction.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -14,15 +15,16 @@ from scipy.spatial.distance import cdist
 from radioshadow.arrays import Floats
 from radioshadow.data.labels import Point
 from radioshadow.data.site import Site
+from radioshadow.simulation.bodies import PERSON, Body
+from radioshadow.simulation.building import Building, furniture
 from radioshadow.simulation.changes import Change
 from radioshadow.simulation.environments import OUTDOOR, Environment
+from radioshadow.simulation.rays import NEAR_FIELD, Rays, field
+from radioshadow.simulation.routes import Routes
 
 REFLECTORS = 24
-BODY_RADIUS = 0.13
-SWAY = 0.008
-"""How far, in metres, someone who stands still moves between frames."""
-NEAR_FIELD = 0.3
-WAVELENGTH = 0.123
+FAR_AWAY = 1e6
+"""Metres to a body that is absent."""
 
 
 class Room:
@@ -46,29 +48,34 @@ class Room:
         """When in each period each node takes its readings, in seconds."""
         self._report_loss = np.full(size, environment.lost_reports)
         self._report_loss[rng.permutation(size)[: round(environment.lossy_share * size)]] = 0.5
-
-        hertz = np.linspace(2.405e9, 2.48e9, len(self.channels))
-        self._wavenumber = (2 * np.pi * hertz / 3e8)[:, None, None]
+        self._unheard = np.eye(size, dtype=bool) | ~(site.enabled & site.enabled[:, None])
         self._length = np.maximum(cdist(nodes, nodes), NEAR_FIELD)
-        self._direct = np.exp(-1j * self._wavenumber * self._length)
-        self._reflectors = _scatter_round(nodes, environment.echo_distance, rng)
-        self._legs = np.exp(-1j * self._wavenumber * cdist(nodes, self._reflectors))
-        strength = rng.normal(size=REFLECTORS) + 1j * rng.normal(size=REFLECTORS)
-        self._reflectance = environment.echo * strength / np.linalg.norm(strength)
-        height = rng.uniform(0.8, 1.2, size)
-        via_floor = np.hypot(self._length, height[:, None] + height)
-        self._floor = environment.floor_echo * np.exp(-1j * self._wavenumber * via_floor)
-        # A body is no mirror: each link meets it from its own side, with its own phase.
-        aspect = rng.normal(size=(size, size)) + 1j * rng.normal(size=(size, size))
-        self._body_echo = environment.body_echo * (aspect + aspect.T) / 2
+        self._rays = self._trace()
         self._budget_db = self._link_budget()
 
-    def sample(self, people: Sequence[Point] | Floats = (), time: float = 0.0) -> Floats:
-        """One frame `[channel, rx, tx]` of whole dBm with people at these places, in metres."""
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self.site)
+
+    def sample(
+        self,
+        people: Sequence[Point] | Floats = (),
+        time: float = 0.0,
+        bodies: Sequence[Body] | None = None,
+    ) -> Floats:
+        """One frame `[channel, rx, tx]` of whole dBm with people at these places, in metres.
+
+        `bodies` says what is at each place, if not a standing person. Places `[rx, body, 2]` are
+        those that each receiver finds, NaN for one that is not there yet.
+        """
         environment, rng = self.environment, self.rng
-        bodies = np.reshape(people, (-1, 2))
-        field = self._field(bodies + rng.normal(0, SWAY, bodies.shape))
-        amplitude = np.abs(np.abs(field) + rng.normal(0, environment.flutter, field.shape))
+        places = np.asarray(people if np.ndim(people) == 3 else np.reshape(people, (1, -1, 2)))
+        kinds = np.reshape(bodies or [PERSON] * places.shape[1], (-1, len(Body._fields)))
+        places = places + rng.normal(0, 1, places.shape[1:]) * kinds[:, -1:]
+        seen = np.empty((len(self._nodes), *places.shape[1:]))
+        seen[:] = np.where(np.isnan(places), FAR_AWAY, places)
+        strength = np.abs(field(self._rays, seen, kinds))
+        amplitude = np.abs(strength + rng.normal(0, environment.flutter, strength.shape))
         rss = self._budget_db + 20 * np.log10(amplitude + 0.02)
         rss += rng.normal(0, environment.noise_db, rss.shape)
         for change in self.changes:
@@ -77,37 +84,54 @@ class Room:
 
         lost = rng.random(rss.shape) < environment.lost_packets
         lost |= rng.random((*rss.shape[:2], 1)) < self._report_loss[:, None]
-        lost |= (rss < environment.sensitivity_dbm) | np.eye(len(self._nodes), dtype=bool)
+        lost |= (rss < environment.sensitivity_dbm) | self._unheard
         return np.where(lost, np.nan, rss).astype(np.float32)
 
-    def _field(self, bodies: Floats) -> np.ndarray:
-        """Each link's complex field, where 1 is its direct path with nothing in the way."""
-        clear = self._let_through(self._nodes, bodies)
-        field = self._direct * clear + self._floor * clear**0.5  # Legs are thinner than a trunk.
-        legs = self._legs * self._let_through(self._reflectors, bodies)
-        field = field + (legs * self._reflectance) @ legs.transpose(0, 2, 1)
-        for reach in np.maximum(cdist(bodies, self._nodes), NEAR_FIELD):
-            leg = np.exp(-1j * self._wavenumber[:, 0] * reach) / reach
-            # A body scatters mostly forward: strongest when the bounce is barely a detour.
-            forward = (self._length / (reach[:, None] + reach)) ** self.environment.body_focus
-            bounce = forward * self._length * leg[:, :, None] * leg[:, None, :]
-            field = field + self._body_echo * bounce
-        return np.asarray(field)
+    def _trace(self) -> Rays:
+        environment, rng, nodes, length = self.environment, self.rng, self._nodes, self._length
+        size = len(nodes)
+        wavenumbers = 2 * np.pi * np.linspace(2.405e9, 2.48e9, len(self.channels)) / 3e8
 
-    def _let_through(self, ends: Floats, bodies: Floats) -> Floats:
-        """The share of amplitude that the bodies leave on each path `[node, end]`."""
-        way = ends - self._nodes[:, None]
-        squared_length = np.maximum((way**2).sum(axis=-1), 1e-9)
-        loss_db = np.zeros(squared_length.shape)
-        for offset in bodies[:, None, None] - self._nodes[:, None]:
-            along = np.clip((offset * way).sum(axis=-1) / squared_length, 0, 1)
-            squared_miss = ((offset - along[..., None] * way) ** 2).sum(axis=-1)
-            # The Fresnel zone is widest mid-path, where a shadow is broader and shallower.
-            fresnel = WAVELENGTH * np.sqrt(squared_length) * along * (1 - along)
-            squared_width = BODY_RADIUS**2 + fresnel / 8
-            depth = self.environment.body_loss_db * BODY_RADIUS / np.sqrt(squared_width)
-            loss_db += depth * np.exp(-squared_miss / (2 * squared_width))
-        return np.asarray(10 ** (-loss_db / 20))
+        def phase(distance: Floats) -> np.ndarray:
+            return np.asarray(np.exp(-1j * np.multiply.outer(wavenumbers, distance)))
+
+        building = Building.of(self.site, environment, rng)
+        walled = len(building.walls) > 0
+        if walled:
+            reflectors = furniture(self.site, 2 * REFLECTORS, rng)
+        else:
+            reflectors = _scatter_round(nodes, environment.echo_distance, rng)
+        legs, clear = cdist(nodes, reflectors), building.let_through(nodes[:, None], nodes)
+        strength = rng.normal(size=len(reflectors)) + 1j * rng.normal(size=len(reflectors))
+        reflectance = np.tile(strength, (size, size, 1))
+        if walled:  # Then a link's echoes come mostly from its own room.
+            left = building.let_through(nodes[:, None], reflectors)
+            detour = np.maximum(legs[:, None] + legs, length[..., None])
+            reflectance *= left[:, None] * left * length[..., None] / detour
+        reflectance *= environment.echo / np.median(np.linalg.norm(reflectance, axis=2) / clear)
+        heights = rng.uniform(*environment.heights, size)
+        via_floor = np.hypot(length, heights[:, None] + heights)
+        points, via_wall, left = building.bounces(nodes)
+        mirrored = -environment.wall_echo * left * np.minimum(length[..., None] / via_wall, 1)
+        # A body is no mirror: each link meets it from its own side, with its own phase.
+        aspect = rng.normal(size=(size, size)) + 1j * rng.normal(size=(size, size))
+        return Rays(
+            nodes=nodes,
+            heights=heights,
+            wavenumbers=wavenumbers,
+            direct=clear * phase(length),
+            floor=environment.floor_echo * clear * phase(via_floor),
+            reflectors=reflectors,
+            legs=phase(legs),
+            reflectance=reflectance,
+            bounce_points=np.ascontiguousarray(points),
+            bounces=np.ascontiguousarray(mirrored * phase(via_wall)),
+            walls=building.walls,
+            transmission=building.transmission,
+            body_echo=environment.body_echo * (aspect + aspect.T) / 2,
+            body_loss_db=float(environment.body_loss_db),
+            body_focus=float(environment.body_focus),
+        )
 
     def _link_budget(self) -> Floats:
         """The dBm `[rx, tx]` that each direct path alone would deliver."""

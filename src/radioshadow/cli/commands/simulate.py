@@ -7,17 +7,28 @@ import typer
 from radioshadow import limits
 from radioshadow.cli import options
 from radioshadow.errors import InputError
+from radioshadow.simulation.bodies import Nuisance
 from radioshadow.simulation.environments import ENVIRONMENTS
 
 Place = StrEnum("Place", {name: name for name in ENVIRONMENTS})  # type: ignore[misc]
-Nodes = typer.Option(min=limits.MIN_NODES, max=limits.MAX_NODES, help="Nodes round the square.")
+Nodes = typer.Option(
+    min=limits.MIN_NODES, max=limits.MAX_NODES, help="Nodes in the square or flat."
+)
 
 
 def simulate(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write the files.")],
     environment: Annotated[
-        Place, typer.Option(case_sensitive=False, help="The physics, and the usual mesh there.")
-    ] = Place["outdoor"],
+        Place | None,
+        typer.Option(
+            case_sensitive=False,
+            help="The physics, and the usual mesh there.",
+            show_default="home with --flat or a site with walls, else outdoor",
+        ),
+    ] = None,
+    flat: Annotated[
+        bool, typer.Option("--flat", help="An L-shaped flat of three rooms, in place of a square.")
+    ] = False,
     site: Annotated[Path | None, typer.Option(help="Your own site, in place of a square.")] = None,
     nodes: Annotated[int | None, Nodes] = None,
     side: Annotated[
@@ -34,6 +45,13 @@ def simulate(
     standing: Annotated[
         bool, typer.Option("--standing", help="They stand on the survey's spots, and do not walk.")
     ] = False,
+    crawling: Annotated[bool, typer.Option("--crawling", help="They are on all fours.")] = False,
+    nuisances: Annotated[
+        list[Nuisance] | None,
+        typer.Option(
+            "--with", case_sensitive=False, help="What else moves in the test; repeatable."
+        ),
+    ] = None,
     drift: Annotated[
         bool, typer.Option("--drift", help="Levels wander: 2 dB a node and 1 dB a link an hour.")
     ] = False,
@@ -51,12 +69,19 @@ def simulate(
     from radioshadow.simulation.radio import Room
     from radioshadow.simulation.scenario import plan
 
-    if site and (nodes or side):
-        raise InputError("--site places the nodes itself, so leave out --nodes and --side")
-    physics = ENVIRONMENTS[environment]
-    mesh = read_site(site) if site else layouts.ring(nodes or physics.nodes, side or physics.side)
+    if site and (nodes or side or flat):
+        raise InputError("--site places the nodes itself, so leave out --nodes, --side and --flat")
+    if flat and side:
+        raise InputError("--side is for the square; a flat is always 70 m²")
+    own = read_site(site) if site else None
+    physics = ENVIRONMENTS[environment or ("home" if flat or (own and own.walls) else "outdoor")]
+    if flat:
+        mesh = layouts.flat(nodes or ENVIRONMENTS["home"].nodes, seed)
+    else:
+        mesh = own or layouts.ring(nodes or physics.nodes, side or physics.side)
     room = Room(mesh, physics, channels, seed)
-    scenario = plan(room, frames_per_spot, frames, people, standing, drift, door)
+    others = nuisances or ()
+    scenario = plan(room, frames_per_spot, frames, people, standing, drift, door, crawling, others)
     with progress_bars() as progress:
         names = write_scenario(scenario, folder, force, progress)
     print(f"Wrote {', '.join(names)} to {folder}. In that folder, try:")
