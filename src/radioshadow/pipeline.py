@@ -7,7 +7,7 @@ import numpy as np
 
 from radioshadow.arrays import Arrays, Floats
 from radioshadow.data.fix import Fix, Person, State
-from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.frames import Frame, Recording, clean_readings
 from radioshadow.errors import InputError
 from radioshadow.inference.alone import judge_alone
 from radioshadow.inference.drift import Drift
@@ -53,7 +53,7 @@ class Pipeline:
         model = self._model
         self._check_shape(frame.rss.shape)
         seconds = self._advance_clock(frame.time)
-        rss = np.ascontiguousarray(frame.rss, np.float32)
+        rss = np.ascontiguousarray(clean_readings(frame.rss))
         change = rss - model.background.mean - self._drift.offset
 
         report = self._guard.check(rss, change, self._drift.unrest, seconds)
@@ -99,6 +99,7 @@ class Pipeline:
     def rebase(self, recording: Recording) -> None:
         """Take a new background from frames of the empty area, and trust all nodes anew."""
         self._check_shape(recording.rss.shape[1:])
+        recording = recording.cleaned()
         if not np.isfinite(recording.rss).any():
             raise InputError("no readings arrived, so there is no new background to take")
         old, new = self._model.background, measure_background(recording.rss)
@@ -181,7 +182,8 @@ def locate(
     model: Model, frames: Iterable[Frame], track: bool = True, guard: bool = True
 ) -> Iterator[Fix]:
     """A Fix for each frame."""
-    if isinstance(frames, Recording) and frames.channels != model.channels:
+    if isinstance(frames, Recording):
+        frames = frames.cleaned()
         if not set(frames.channels) & set(model.channels):
             raise InputError(f"the model's channels are {model.channels}, not {frames.channels}")
         frames = frames.on_channels(model.channels)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from radioshadow import limits
 from radioshadow.arrays import Floats, Ints
 from radioshadow.data.frames import Recording, join, silent_nodes
 from radioshadow.data.labels import Labels, moment
@@ -95,11 +94,7 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
                 f"readings of shape {part.rss.shape} are not [frame, channel, rx, tx] of "
                 f"{len(part.times)} times, {len(part.channels)} channel names and {nodes} nodes"
             )
-        if (part.rss > limits.MAX_RSS).any() or (part.rss < limits.MIN_RSS).any():
-            raise InputError(
-                f"readings must be dBm, from {limits.MIN_RSS:g} to {limits.MAX_RSS:g}, or NaN"
-            )
-    recording = join(recordings)
+    recording = join(recordings).cleaned()
     check_labels(site, recording, labels)
     times, rss = recording.times, recording.rss
     labelled, positions = labels.at(times)

@@ -145,16 +145,23 @@ def test_bad_messages_are_counted_and_dropped(broker, serve, home):
         home.client.publish(topic, payload, qos=1, retain=True).wait_for_publish()
     monitor = serve(broker.url).monitor
     until(lambda: monitor.receiver.dropped["retained"] >= 2)
-    malformed = ["", "{", "[1]", '{"2": "loud"}', '{"2": true}', '{"2": NaN}', '{"2": 40}']
-    malformed += ['{"2": -1e999}', b"\xff\xfe", "[" * 10_000]
+    malformed = ["", "{", "[1]", '{"2": "loud"}', '{"2": true}']
+    malformed += [b"\xff\xfe", "[" * 10_000]
     for payload in [*malformed, " " * 900_000, " " * 2_000_000]:
         home.client.publish(f"{RSS}/1", payload)
     for topic in "rss/1/0/more", "rss/99", "command/armed":
         home.client.publish(f"radioshadow/yard/{topic}", good)
     home.client.publish("radioshadow/another site/rss/1", good)
-    home.client.publish(f"{RSS}/1", '{"2": -50.5, "3": null, "a neighbour": -80}')
+    home.client.publish(
+        f"{RSS}/1", '{"2": -50.5, "3": null, "4": 40, "5": NaN, "6": -1e999, "a neighbour": -80}'
+    )
     until(lambda: monitor.receiver.accepted)
-    expected = {"malformed": len(malformed) + 2, "oversized": 1, "unknown_node": 1}
+    expected = {
+        "malformed": len(malformed) + 2,
+        "oversized": 1,
+        "unknown_node": 1,
+        "bad_reading": 2,
+    }
     del monitor.receiver.dropped["retained"]
     assert (monitor.receiver.dropped, monitor.receiver.accepted, monitor.armed) == (
         expected,

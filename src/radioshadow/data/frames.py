@@ -1,5 +1,6 @@
 """Readings, grouped into frames: `[channel, rx, tx]` in dBm, NaN where there is none."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.errors import InputError
+from radioshadow.limits import MAX_RSS, MIN_RSS
+
+log = logging.getLogger(__name__)
 
 ONE_CHANNEL = ("0",)
 """The channels of a mesh that names none."""
+NO_READING = (0, -128, 127, 128)
+"""What boards and their drivers give in place of a reading."""
+UNSIGNED = (140, 253)
+"""The range of −116 to −3 dBm, when a signed byte is printed as an unsigned one."""
+NOT_DBM = "most readings are positive or out of range; they must be dBm, such as -60"
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,15 @@ class Recording:
         """The usual number of seconds between frames."""
         return float(np.median(np.diff(self.times))) if len(self) > 1 else 1.0
 
+    def cleaned(self) -> "Recording":
+        """The same frames after `clean_readings`. Readings that are mostly no dBm are refused."""
+        rss = clean_readings(self.rss)
+        if strays := count_strays(self.rss, rss):
+            if strays > np.isfinite(rss).sum():
+                raise InputError(NOT_DBM)
+            log.warning(f"leaving out {strays:,} readings that are no dBm")
+        return Recording(self.times, rss, self.channels)
+
     def on_channels(self, channels: Sequence[str]) -> "Recording":
         """The same frames on these channels, by name; one that was not recorded is all NaN."""
         if tuple(channels) == self.channels:
@@ -51,6 +70,29 @@ class Recording:
             if name in self.channels:
                 rss[:, index] = self.rss[:, self.channels.index(name)]
         return Recording(self.times, rss, tuple(channels))
+
+
+def clean_readings(rss: ArrayLike) -> Floats:
+    """Readings `[..., tx]` as float32 dBm, with NaN for whatever is no reading.
+
+    That is 0, −128, anything positive and anything under −200. But a receiver whose report holds
+    no dBm at all may be giving unsigned bytes, 206 for −50, and those are converted. The input is
+    never changed, and is itself returned if it is clean.
+    """
+    given = np.asarray(rss, np.float32)
+    if not ((given >= MAX_RSS) | (given <= NO_READING[1])).any():
+        return given
+    dbm = (given < MAX_RSS) & (given >= MIN_RSS) & (given != NO_READING[1])
+    unsigned = (given >= UNSIGNED[0]) & (given <= UNSIGNED[1]) & ~dbm.any(-1, keepdims=True)
+    return np.where(dbm, given, np.where(unsigned, given - 256, np.nan))
+
+
+def count_strays(given: ArrayLike, cleaned: Floats) -> int:
+    """How many values `clean_readings` left out, other than the usual codes for no reading."""
+    if given is cleaned:
+        return 0
+    left_out = np.asarray(given)[np.isnan(cleaned)]
+    return int((~np.isnan(left_out) & ~np.isin(left_out, NO_READING)).sum())
 
 
 def in_channel_order(names: Iterable[str]) -> tuple[str, ...]:

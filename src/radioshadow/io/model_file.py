@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from radioshadow.arrays import Arrays
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
+from radioshadow.io.archives import check_unpacked_size
 from radioshadow.io.atomic import replacing
 from radioshadow.localizers.classifier import check_answers
 from radioshadow.localizers.registry import classifier_arrays, restore_classifier
@@ -22,6 +23,9 @@ from radioshadow.model.trained import Model
 
 VERSION = 1
 LARGEST_UNPACKED = 2 * 2**30
+LARGEST_HEADER = 16 * 2**20
+MOST_PACKING = 100
+"""We store models uncompressed, and zipping one anew shrinks it far less than this."""
 HEADER = "header.json"
 
 
@@ -81,9 +85,12 @@ def load_model(path: str | PathLike[str]) -> Model:
 
 
 def _read(archive: zipfile.ZipFile) -> Model:
-    if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-        raise InputError(f"it unpacks to more than the limit of {LARGEST_UNPACKED >> 30} GiB")
-    text = archive.read(HEADER)
+    packed = sum(member.compress_size for member in archive.infolist())
+    check_unpacked_size(archive, min(LARGEST_UNPACKED, max(LARGEST_HEADER, MOST_PACKING * packed)))
+    with archive.open(HEADER) as member:
+        text = member.read(LARGEST_HEADER + 1)
+    if len(text) > LARGEST_HEADER:
+        raise InputError(f"its header is over the limit of {LARGEST_HEADER >> 20} MiB")
     if (version := Stamp.model_validate_json(text).version) != VERSION:
         raise InputError(f"its format is version {version} and this radioshadow reads {VERSION}")
     header = Header.model_validate_json(text)

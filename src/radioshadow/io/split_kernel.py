@@ -1,6 +1,7 @@
 """The compiled loop that splits long, regular tables.
 
-It exists for speed: CSV libraries take five times as long to give each column's distinct cells.
+It exists for speed: PyArrow takes half as long again to give each column's distinct cells, and
+Polars and pandas over twice as long.
 """
 
 import numba

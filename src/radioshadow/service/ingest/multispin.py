@@ -70,11 +70,9 @@ class Decoder:
                 suffix == SUFFIX
                 and 1 <= sender <= self.nodes
                 and channel in CHANNELS
-                and all(
-                    value <= 0 or value == MISSING for value in rss[: sender - 1] + rss[sender:]
-                )
+                and sum(0 < value < MISSING for value in rss) <= self.nodes // 2
             ):
-                heard = [value if -MISSING <= value < MISSING else math.nan for value in rss]
+                heard = [math.nan if value == MISSING else value for value in rss]
                 yield from self._aligner.reports(self._ids, sender - 1, heard, str(channel))
                 start, self._skipped = start + size, 0
             else:

@@ -1,6 +1,7 @@
 """Where sources put what they hear, and where frames come out."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, deque
@@ -11,9 +12,9 @@ from typing import Literal
 import numpy as np
 
 from radioshadow.arrays import Floats
-from radioshadow.data.frames import ONE_CHANNEL, Frame
+from radioshadow.data.frames import ONE_CHANNEL, Frame, clean_readings, count_strays
 from radioshadow.data.site import Site
-from radioshadow.limits import MAX_NAME, MAX_RSS, MIN_RSS
+from radioshadow.limits import MAX_NAME
 from radioshadow.service.clock import Clock
 from radioshadow.service.ingest.framer import Framer
 from radioshadow.service.ingest.roster import HeardNode, Roster
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 Drop = Literal[
     "malformed", "oversized", "retained", "unknown_node", "unknown_channel", "wrong_sender",
-    "shared_id", "flood",
+    "shared_id", "flood", "bad_reading",
 ]  # fmt: skip
 IDLE = 0.25
 """The longest that anything here blocks, in seconds, so that stopping is prompt."""
@@ -93,8 +94,7 @@ class Receiver:
         """Node `rx` heard these nodes, named by id or MAC, at these dBm."""
         if not (0 < len(rx) <= MAX_NAME and rx.isprintable()) or len(channel or "") > MAX_NAME:
             return self.drop("malformed", rx)
-        if not all(MIN_RSS <= rss <= MAX_RSS for rss in heard.values()):
-            return self.drop("malformed", f"{rx}: a reading outside {MIN_RSS:g}..{MAX_RSS:g} dBm")
+        heard = self._cleaned(rx, heard)
         with self._changed:
             now = time.monotonic()
             layout = self.layout
@@ -160,6 +160,14 @@ class Receiver:
                 if now >= give_up:
                     return None
                 self._changed.wait((min(due, give_up) if self.layout else give_up) - now)
+
+    def _cleaned(self, rx: str, heard: Mapping[str, float]) -> Mapping[str, float]:
+        given = np.fromiter(heard.values(), np.float32, len(heard))
+        if (rss := clean_readings(given)) is given:
+            return heard
+        for _ in range(count_strays(given, rss)):
+            self.drop("bad_reading", f"{rx}: a value that is no dBm")
+        return {tx: dbm for tx, dbm in zip(heard, rss.tolist(), strict=True) if not math.isnan(dbm)}
 
     def _close(self, layout: Layout, now: float) -> Frame:
         rss, at = self._sweep or (self._framer.close(now), None)
