@@ -45,6 +45,7 @@ class Watched(Scene):
         self.folder = DataDir(folder)
         self.monitor = Monitor(self.folder, SITE.name, **options)
         self.monitor.swap(model)
+        self.monitor.receiver.connected = True
         self.time = round(self.monitor.now())
 
     def __enter__(self):

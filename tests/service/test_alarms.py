@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from service.parts import DOOR, MIDDLE, SITE
 
-from radioshadow.data.fix import Fix, Person
+from radioshadow.data.fix import Finding, Fix, Person
 from radioshadow.errors import InputError
 from radioshadow.evaluation.benchmark.rig import until
 from radioshadow.service.alerts import notifier
 from radioshadow.service.alerts.alarms import Alarms, Rules
 from radioshadow.service.alerts.events import Event
+from radioshadow.service.alerts.troubles import Surroundings, Trouble
 from radioshadow.service.storage.store import Store
 
 EMPTY, BLIND = {"state": "empty"}, {"state": "unknown"}
@@ -26,7 +27,8 @@ def alerts(*spells, armed=True, period=0.5, **rules):
     for seconds, fix in spells:
         for _ in range(max(round(seconds / period), 1)):
             now += period
-            events += alarms.observe(Fix(now, **fix), SITE, armed, period, {})
+            troubles = {it.node: Trouble(it.reason, it.detail) for it in fix.get("findings", ())}
+            events += alarms.observe(Fix(now, **fix), SITE, armed, Surroundings(period, troubles))
     return [(event.kind, event.subject) for event in events if event.alert]
 
 
@@ -54,8 +56,8 @@ def test_a_guarded_zone_that_was_removed_leaves_everything_guarded():
 @pytest.mark.parametrize(
     ("kind", "subject", "trouble"),
     [
-        ("dead", "3", EMPTY | {"dead": ("3",)}),
-        ("tamper", "5", EMPTY | {"suspect": ("5",)}),
+        ("dead", "3", EMPTY | {"findings": (Finding("3", "silent", ""),)}),
+        ("tamper", "5", EMPTY | {"findings": (Finding("5", "erratic", ""),)}),
         ("blind", None, BLIND | {"dead": SITE.ids}),
     ],
 )
@@ -78,7 +80,7 @@ def test_stillness_alerts_unless_the_person_moves_or_leaves():
 def test_a_jump_of_the_clock_is_not_hours_of_stillness():
     alarms = Alarms(Rules(still_after=60))
     fixes = [Fix(time, **at(*MIDDLE)) for time in (0, 1, 2, 20_000, 20_001)]
-    events = [it for fix in fixes for it in alarms.observe(fix, SITE, False, 1.0, {})]
+    events = [it for fix in fixes for it in alarms.observe(fix, SITE, False, Surroundings(1.0))]
     assert [event.kind for event in events] == ["occupied"]
 
 
@@ -131,6 +133,7 @@ def alert(message):
 def test_an_alert_is_retried_until_it_arrives_and_no_secret_is_logged(store, webhook, caplog):
     caplog.set_level("INFO")
     store.add([alert("from before this address was given")])
+    store.newest_event_at_start = 1
     made = notifier.notifiers([webhook.url], store, "yard")
     store.add([Event(1.8e9, "occupied", "no alert"), alert("<b>door</b> & co")])
     webhook.failing = True

@@ -65,6 +65,7 @@ def test_an_incident_as_fixes_and_as_a_recording(client, watched, tmp_path):
 
 
 def test_health_and_metrics_follow_the_mesh(client, watched):
+    watched.monitor.receiver.connected = False
     assert client.get("/health").json()["problems"] == [
         "the source is not connected",
         "the mesh is blind",

@@ -86,7 +86,7 @@ def test_a_new_background_makes_a_changed_room_empty_and_outlives_the_process(tm
     with Watched(tmp_path, model) as watched:
         watched.edit = furnished
         assert watched.run(12)[-1].state != "empty"
-        watched.run(watched.monitor.take_background() + 1)
+        watched.run(watched.monitor.take_background(force=True) + 1)
         assert messages(watched) == ["Took a new background of the empty area."]
     with Watched(tmp_path, model) as watched:
         watched.edit = furnished
@@ -97,12 +97,12 @@ def test_a_new_background_makes_a_changed_room_empty_and_outlives_the_process(tm
 
 def test_no_background_is_taken_from_a_silent_mesh(watched):
     watched.edit = lambda rss: rss * np.nan
-    watched.run(watched.monitor.take_background() + 1)
+    watched.run(watched.monitor.take_background(force=True) + 1)
     assert messages(watched) == ["Kept the old background: the mesh was silent."]
 
 
 def test_no_background_is_taken_while_someone_walks(watched):
-    watched.monitor.take_background()
+    watched.monitor.take_background(force=True)
     for rss in walks.record(watched.room, walks.follow(np.array([DOOR, (2.7, 3)]))).recording.rss[
         ::2
     ]:
@@ -113,7 +113,7 @@ def test_no_background_is_taken_while_someone_walks(watched):
 
 def test_a_background_with_someone_standing_in_it_is_undone_when_they_leave(watched):
     watched.people = [MIDDLE]
-    watched.run(watched.monitor.take_background() + 5)
+    watched.run(watched.monitor.take_background(force=True) + 5)
     assert len(messages(watched)) == 1
     watched.people = []
     assert watched.run(8)[-1].state == "empty"
@@ -124,10 +124,10 @@ def test_a_background_with_someone_standing_in_it_is_undone_when_they_leave(watc
 
 def test_a_background_that_cured_a_ghost_stays_when_the_person_comes_back(watched):
     watched.people = [MIDDLE]
-    watched.run(watched.monitor.take_background() + 1)
+    watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = []
     watched.monitor.use_site(watched.monitor.site)  # Forgets the doubt, as a restart would.
-    watched.run(watched.monitor.take_background() + 1)
+    watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = [MIDDLE]
     assert watched.run(10)[-1].state == "occupied"
     assert len(messages(watched)) == 2

@@ -62,7 +62,7 @@ def test_after_kill_9_nothing_is_lost_and_pending_alerts_are_sent(
         moment = next(it["time"] for it in committed if it["kind"] == "intrusion")
         incident = api(second, "GET", "replay", params={"start": moment, "end": moment + 0.5})
         assert incident[0]["people"][0]["zone"] == "door"
-        restarted = api(second, "GET", "events", params={"after": committed[0]["id"]})[-1]["time"]
+        restarted = api(second, "GET", "events", params={"kind": "started"})[0]["time"]
         resumed = api(second, "GET", "replay", params={"start": restarted, "end": restarted + 99})
         assert resumed[0]["suspect"] == ["8"]
     assert second.process.returncode == 0 and "Traceback" not in second.log.read_text()

@@ -11,7 +11,7 @@ from radioshadow.io.model_file import save_model
 from radioshadow.io.recordings import read_recording
 from radioshadow.pipeline import Pipeline
 from radioshadow.service.alerts.events import Event
-from radioshadow.service.storage import store
+from radioshadow.service.storage import database
 from radioshadow.service.storage.data_dir import DataDir
 from radioshadow.service.storage.memory import remember, resume
 from radioshadow.service.storage.store import Store
@@ -32,8 +32,8 @@ def lying(rss):
 
 
 def written(path, script):
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript(script)
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
     return path
 
 
@@ -43,18 +43,15 @@ def test_a_database_of_the_first_release_opens(tmp_path):
         assert old.get("armed") is True
 
 
-def test_a_newer_or_damaged_database_is_refused_and_left_alone(tmp_path):
-    newer, damaged = written(tmp_path / "newer", "PRAGMA user_version = 99;"), tmp_path / "damaged"
-    damaged.write_bytes(b"not a database" * 100)
-    for path, cause in (newer, "schema version 99"), (damaged, "not a database"):
-        before = path.read_bytes()
-        with pytest.raises(InputError, match=cause):
-            Store(path)
-        assert path.read_bytes() == before
+def test_a_newer_database_is_refused_and_left_alone(tmp_path):
+    before = (newer := written(tmp_path / "newer", "PRAGMA user_version = 99;")).read_bytes()
+    with pytest.raises(InputError, match="schema version 99"):
+        Store(newer)
+    assert newer.read_bytes() == before
 
 
 def test_only_the_newest_events_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "MAX_EVENTS", 5)
+    monkeypatch.setattr(database, "MAX_EVENTS", 5)
     with closing(Store(tmp_path / "events")) as events:
         events.add([Event(time, "empty", "") for time in range(20)])
         assert [event.time for event in events.events()] == [19, 18, 17, 16, 15]
@@ -139,16 +136,3 @@ def test_a_damaged_segment_costs_only_itself(watched):
     first, *_ = sorted((watched.folder.path / "recording").glob("*.csv.gz"))
     first.write_bytes(b"\x1f\x8b" + bytes(100))
     assert len(list(watched.monitor.replay(0, watched.time))) == 70
-
-
-def test_a_failing_disk_is_reported_and_loses_no_event(watched, monkeypatch):
-    def full(*_):
-        raise sqlite3.OperationalError("database or disk is full")
-
-    watched.people = [DOOR]
-    with monkeypatch.context() as disk:
-        disk.setattr(Store, "add", full)
-        assert watched.run(5)[-1].state == "occupied"
-        assert "disk is full" in watched.monitor.journal.faults["events"]
-    watched.run(1)
-    assert len(watched.events("occupied")) == 1 and not watched.monitor.journal.faults

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,17 +14,22 @@ from radioshadow.data.site import Site
 from radioshadow.errors import InputError
 from radioshadow.model.trained import Model
 from radioshadow.pipeline import Pipeline
-from radioshadow.service.alerts.alarms import Alarms, Rules
+from radioshadow.service.alerts.alarms import Rules
 from radioshadow.service.alerts.events import Event, Kind
+from radioshadow.service.alerts.panel import AlarmState, Panel
+from radioshadow.service.alerts.troubles import MeshWatch, Trouble, node_troubles
 from radioshadow.service.feed import Feed
 from radioshadow.service.ingest.receiver import Layout, Receiver
 from radioshadow.service.ingest.roster import HeardNode
 from radioshadow.service.setup import rebaseline
+from radioshadow.service.setup.rebaseline import SomeoneInsideError
 from radioshadow.service.storage.data_dir import DataDir, same_mesh
 from radioshadow.service.storage.frame_file import FrameRows
 from radioshadow.service.storage.journal import Entry, Journal
 from radioshadow.service.storage.memory import remember, resume
 from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
+from radioshadow.service.uptime import Uptime
+from radioshadow.service.vacuum import Vacuum
 from radioshadow.service.warm_up import warm_up
 from radioshadow.step import Step
 
@@ -32,6 +37,8 @@ log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 10.0
 WARM_UP_SECONDS = 10.0
+ARMING_SECONDS = 2.0
+"""The longest that arming waits for the disk before it answers."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,9 @@ class Snapshot:
     model: Model | None = None
     closed: float = 0.0
     """When the frame closed, on the monotonic clock."""
+
+
+Observer = Callable[[Snapshot], Iterable[Event] | None]
 
 
 class Monitor:
@@ -62,14 +72,22 @@ class Monitor:
         self.site_name = site_name
         self.simulated = simulated
         self.model: Model | None = None
-        self.armed: bool = self.store.get("armed", False)
+        self.rules = rules or Rules()
         self.frames = 0
         self.failures = 0
         self.receiver = Receiver(site_name)
-        self.feed = Feed(Snapshot(Fix(self.now(), "unknown")))
+        self.feed = Feed(Snapshot(_blind(self.now())))
+        self.observers: list[Observer] = []
+        """Each is given every frame's snapshot, and may return events to be stored and, if they
+        are alerts, sent. They run between frames, so they must not wait for disk or network."""
+        self.alert_lists: list[Callable[[], Iterable[Event]]] = []
+        """Each gives the alerts that some other part holds open."""
         self._rolling = RollingRecording(folder.path / "recording", recording_bytes)
-        self.journal = Journal(self.store, self._rolling)
-        self._alarms = Alarms(rules or Rules())
+        self.journal = Journal(self._rolling, self.store.faults)
+        self._panel = Panel(self.store, self.rules, self.now())
+        self.uptime = Uptime(self.store, self.now(), self.armed)
+        self._vacuum = Vacuum(self.store)
+        self._mesh = MeshWatch(self.receiver)
         self._lock = threading.RLock()
         self._pipeline: Pipeline | None = None
         self._layout: Layout | None = None
@@ -91,15 +109,38 @@ class Monitor:
         """The newest frame's snapshot; `unknown` if frames have stopped being judged."""
         snapshot = self.feed.latest
         if time.monotonic() - snapshot.closed > patience(self.receiver.period):
-            return Snapshot(Fix(round(self.now(), 3), "unknown"))
+            return Snapshot(_blind(self.now()))
         return snapshot
 
     @property
     def taking_background(self) -> bool:
         return self._rebaseline is not None
 
+    @property
+    def armed(self) -> bool:
+        return self._panel.armed
+
+    @property
+    def alarm_state(self) -> AlarmState:
+        """`triggered` from an intrusion's alert until it ends or the site is disarmed."""
+        return self._panel.state
+
+    @property
+    def open_alerts(self) -> list[Event]:
+        return [*self._panel.open_alerts, *(it for others in self.alert_lists for it in others())]
+
+    @property
+    def troubles(self) -> dict[str, Trouble]:
+        """What is wrong with each node that is in use and not well."""
+        site = self.site
+        return node_troubles(self.latest.fix, site, self.receiver) if site else {}
+
+    @property
+    def vacuum_running(self) -> bool:
+        return self._vacuum.running
+
     def now(self) -> float:
-        return self.receiver.clock.now()
+        return round(self.receiver.clock.now(), 3)
 
     def public_fix(self) -> dict[str, Any]:
         """The latest Fix as MQTT and HTTP carry it: simulated people are marked as such."""
@@ -129,23 +170,40 @@ class Monitor:
             self._install(model.site, model, pipeline)
         self.note("model", f"Now using a {model.method} model of {len(model.site.nodes)} nodes.")
 
-    def arm(self, armed: bool) -> None:
-        if armed != self.armed:
-            self.store.set("armed", armed)
-            self.armed = armed
-            self.note("armed" if armed else "disarmed", "Armed." if armed else "Disarmed.")
+    def arm(self, armed: bool, by: str | None = None) -> None:
+        """`by` says from where, as in "Disarmed from Home Assistant"."""
+        self._panel.arm(armed, self.now(), by)
+        self.store.damage.clear()  # The owner has been back since.
+        self.store.settle(ARMING_SECONDS)
 
-    def take_background(self) -> float:
-        """The room is empty now: learn it from the next frames. Returns the seconds that takes."""
+    def set_vacuum(self, running: bool) -> None:
+        with self._lock:
+            self._vacuum.set(running, self.now())
+
+    def take_background(self, force: bool = False) -> float:
+        """The room is empty now: learn it from the next frames. Returns the seconds that takes.
+
+        Refused while someone seems to be inside, unless the owner overrules that with `force`.
+        """
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
+            fix = self.latest.fix
+            if (fix.people or fix.reason == "out_of_sight") and not force:
+                raise SomeoneInsideError(
+                    "someone seems to be inside, and a new background would hide them; "
+                    "if you are sure that nobody is, force it from the dashboard or the API"
+                )
             self._rebaseline = rebaseline.Rebaseline()
         return max(rebaseline.SECONDS, rebaseline.FRAMES * self.receiver.period)
 
-    def note(self, kind: Kind, message: str) -> None:
-        log.info("%s", message)
-        self.store.add([Event(round(self.now(), 3), kind, message)])
+    def note(
+        self, kind: Kind, message: str, subject: str | None = None, alert: bool = False
+    ) -> None:
+        """Store an event of this moment. An alert is sent out too."""
+        event = Event(self.now(), kind, message, subject, alert)
+        log.info("%s", event.loggable if alert or subject else message)
+        self.store.add([event])
 
     def recording(self, start: float, end: float) -> Iterator[bytes]:
         """What the rolling recording still holds of a time range, as CSV, a frame at a time."""
@@ -169,6 +227,8 @@ class Monitor:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
+            self._mesh.check_source()
+            self.uptime.beat(self.now())
             if taken := self.receiver.next_frame():
                 self.step(*taken)
 
@@ -181,23 +241,32 @@ class Monitor:
                 return
             if current != self._layout:
                 self._layout, self._checkpointed = current, None
+            self._vacuum.lapse(frame.time)
             checkpoint = self._checkpoint(frame.time)
             step = self._judge(frame)
-            fix = step.fix if step else Fix(frame.time, "unknown")
+            fix = step.fix if step else _blind(frame.time)
+            snapshot = Snapshot(fix, frame, step, self.model, closed)
             self.frames += 1
-            self.feed.publish(Snapshot(fix, frame, step, self.model, closed))
+            alarms = self._raise_alarms(frame, fix, current.site)
+            self.feed.publish(snapshot)
             events = self._tend_background(step) if step else []
-            events += self._raise_alarms(fix, current.site)
-            for event in events:
+            events += self._tell_observers(snapshot)
+            self.store.add(events)
+            for event in alarms + events:
                 if event.alert:
                     log.warning("alert: %s", event.loggable)
-            self.journal.add(Entry(frame, current, events, checkpoint))
+            if checkpoint and checkpoint.memory:
+                self.store.set_arrays("memory", checkpoint.memory)
+            if not self.journal.add(Entry(frame, current, checkpoint)):
+                self._checkpointed = None
 
     def close(self) -> None:
-        self.journal.close()
         with self._lock:
             if self._pipeline and self.model:
                 self.store.set_arrays("memory", remember(self._pipeline, self.model))
+            self._panel.save()
+            self.uptime.stop(self.now())
+        self.journal.close()
 
     def check_name(self, site: Site) -> None:
         if site.name != self.site_name:
@@ -235,17 +304,28 @@ class Monitor:
             return self._pipeline.step(frame)
         except Exception:
             # Unattended, a fault must read as `unknown` and raise the blind alert, not end it all.
-            self.failures += 1
-            if self.failures <= 3:
-                log.exception("the pipeline failed on a frame")
+            self._count_failure("the pipeline")
             return None
 
-    def _raise_alarms(self, fix: Fix, site: Site) -> list[Event]:
+    def _tell_observers(self, snapshot: Snapshot) -> list[Event]:
+        events: list[Event] = []
+        for observer in self.observers:
+            try:
+                events += observer(snapshot) or ()
+            except Exception:  # The alarm must outlive a fault in anything that looks on.
+                self._count_failure("an observer")
+        return events
+
+    def _count_failure(self, part: str) -> None:
+        self.failures += 1
+        if self.failures <= 3:
+            log.exception("%s failed on a frame", part)
+
+    def _raise_alarms(self, frame: Frame, fix: Fix, site: Site) -> list[Event]:
         if self.model is None and not self.armed:
             return []
-        troubles = dict.fromkeys(self.receiver.flooding, "it floods the broker")
-        troubles |= dict.fromkeys(self.receiver.shared, "several boards share its id")
-        return self._alarms.observe(fix, site, self.armed, self.receiver.period, troubles)
+        around = self._mesh.observe(frame, fix, site, self.store.faults.messages)
+        return self._panel.observe(fix, site, around)
 
     def _tend_background(self, step: Step) -> list[Event]:
         now, model, pipeline = step.fix.time, self.model, self._pipeline
@@ -268,3 +348,7 @@ class Monitor:
     def _restart(self, model: Model, memory: Arrays, shadow: rebaseline.Shadow | None) -> None:
         """From a checkpoint, so that a replay starts from just the same."""
         self._pipeline, self._shadow, self._checkpointed = resume(model, memory), shadow, None
+
+
+def _blind(time: float) -> Fix:
+    return Fix(time, "unknown", reason="blind")

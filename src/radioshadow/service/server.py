@@ -71,7 +71,6 @@ class Service:
             self._notifiers = notifiers(notify, folder.store, title)
             self.monitor = Monitor(folder, name, source.simulated, rules, recording_bytes)
             stack.callback(self.monitor.close)
-            self.monitor.note("started", "The service started.")
             if model and site:
                 self.monitor.swap(replace(model, site=site))
             elif site:

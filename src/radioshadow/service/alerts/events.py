@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "intrusion", "tamper", "dead", "blind", "still", "recovered", "occupied", "empty",
-    "armed", "disarmed", "background", "model", "started",
+    "intrusion", "still", "ended", "occupied", "empty",
+    "tamper", "dead", "deaf", "unheard", "blind", "unsure", "stale_background", "storage",
+    "recovered", "armed", "disarmed", "vacuum", "background", "model", "started", "stopped",
 ]  # fmt: skip
+ABOUT_THE_MESH = ("tamper", "dead", "deaf", "unheard", "blind", "storage", "recovered")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,6 @@ class Event:
     @property
     def loggable(self) -> str:
         """Logs travel, so only what concerns the mesh is spelt out, never where people are."""
-        if self.kind in ("tamper", "dead", "blind", "recovered"):
+        if self.kind in ABOUT_THE_MESH:
             return self.message
         return f"{self.kind} (GET /api/events says more)"

@@ -72,7 +72,9 @@ def notifiers(urls: Sequence[str], store: Store, title: str) -> list[Notifier]:
         for number, url in enumerate(dict.fromkeys(urls), 1)
     ]
     before, keys = store.get("destinations", []), [notifier.key for notifier in made]
-    start = min((store.get(key) for key in before if key not in keys), default=store.newest_event)
+    start = min(
+        (store.get(key) for key in before if key not in keys), default=store.newest_event_at_start
+    )
     for key in set(keys) - set(before):
         store.set(key, start)
     if keys:

@@ -1,6 +1,5 @@
 """The HTTP API."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
 from importlib.metadata import version
@@ -10,25 +9,35 @@ from typing import Annotated, Any, Literal, TypeVar
 import jinja2
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, StrictBool
 
 from radioshadow.data.fix import Fix
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.service.alerts.events import Event
+from radioshadow.service.alerts.alarms import is_blind
+from radioshadow.service.alerts.events import Event, Kind
+from radioshadow.service.alerts.panel import AlarmState
+from radioshadow.service.alerts.troubles import Trouble
 from radioshadow.service.http.access import Access, Gate
 from radioshadow.service.http.metrics import registry_for
 from radioshadow.service.ingest.roster import HeardNode
 from radioshadow.service.monitor import Monitor
+from radioshadow.service.setup.rebaseline import SomeoneInsideError
 
 T = TypeVar("T")
 EventId = Annotated[int, Query(ge=0, lt=2**63)]
 Time = Annotated[float, Query(allow_inf_nan=False, description="Unix time")]
+OptionalTime = Annotated[float | None, Query(allow_inf_nan=False, description="Unix time")]
 
 
 class Armed(BaseModel):
     armed: StrictBool
+
+
+class Vacuum(BaseModel):
+    running: StrictBool
 
 
 class Background(BaseModel):
@@ -45,6 +54,14 @@ class Status(BaseModel):
     time: float
     simulated: bool
     armed: bool
+    alarm: AlarmState
+    guarded_zones: tuple[str, ...]
+    """Where a person is an intruder. With none, everywhere."""
+    open_alerts: list[Event]
+    troubles: dict[str, Trouble]
+    """What is wrong with each node that is in use and not well."""
+    problems: list[str]
+    vacuum_running: bool
     taking_background: bool
     site: Site | None
     method: str | None
@@ -68,7 +85,13 @@ def create_app(monitor: Monitor, access: Access | None = None) -> FastAPI:
 
     @app.exception_handler(InputError)
     def explain(request: Request, error: InputError) -> Response:
-        return JSONResponse({"detail": str(error)}, 400)
+        return JSONResponse(
+            {"detail": str(error)}, 409 if isinstance(error, SomeoneInsideError) else 400
+        )
+
+    @app.exception_handler(OSError)
+    def blame_the_disk(request: Request, error: OSError) -> Response:
+        return JSONResponse({"detail": f"the disk failed: {error.strerror or error}"}, 507)
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> HTMLResponse:
@@ -86,20 +109,32 @@ def _live_routes(monitor: Monitor) -> APIRouter:
         """The latest answer."""
         return monitor.public_fix()
 
-    @router.get("/stream", response_class=StreamingResponse)
-    async def stream() -> StreamingResponse:
+    @router.get("/stream", response_class=EventSourceResponse)
+    async def stream() -> AsyncIterator[ServerSentEvent]:
         """Server-sent events: the latest Fix as it changes and at least once a second, and each
         new Event, named `event`. A slow reader skips fixes but no events."""
-        return StreamingResponse(_stream(monitor), media_type="text/event-stream")
+        told = monitor.store.newest_event
+        async for _ in monitor.feed.stream():
+            yield ServerSentEvent(raw_data=json.dumps(monitor.public_fix()))
+            if (newest := monitor.store.newest_event) > told:
+                for event in reversed(monitor.store.events(newest - told, newest + 1, told)):
+                    yield ServerSentEvent(raw_data=json.dumps(vars(event)), event="event")
+                told = newest
 
     @router.get("/status")
     def status() -> Status:
-        """The site, the model and the counts of messages."""
+        """The alarm, what is wrong, the site, the model and the counts of messages."""
         return Status(
             name=monitor.site_name,
             time=monitor.now(),
             simulated=monitor.simulated,
             armed=monitor.armed,
+            alarm=monitor.alarm_state,
+            guarded_zones=monitor.rules.guarded(site) if (site := monitor.site) else (),
+            open_alerts=monitor.open_alerts,
+            troubles=monitor.troubles,
+            problems=_problems(monitor),
+            vacuum_running=monitor.vacuum_running,
             taking_background=monitor.taking_background,
             site=monitor.site,
             method=model.method if (model := monitor.model) else None,
@@ -122,10 +157,17 @@ def _live_routes(monitor: Monitor) -> APIRouter:
         monitor.arm(wanted.armed)
         return wanted
 
+    @router.put("/vacuum")
+    def vacuum(wanted: Vacuum) -> Vacuum:
+        """Say whether the robot vacuum is running. That it is lapses after three hours."""
+        monitor.set_vacuum(wanted.running)
+        return wanted
+
     @router.post("/background", status_code=202)
-    def take_background() -> Background:
-        """The room is empty now: take a new background from the next `seconds` of frames."""
-        return Background(seconds=monitor.take_background())
+    def take_background(force: bool = False) -> Background:
+        """The room is empty now: take a new background from the next `seconds` of frames.
+        409 while someone seems to be inside, unless `force` overrules that."""
+        return Background(seconds=monitor.take_background(force))
 
     return router
 
@@ -138,9 +180,16 @@ def _history_routes(monitor: Monitor) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
         before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
         after: EventId = 0,
+        kind: Annotated[list[Kind] | None, Query(description="May be repeated")] = None,
+        start: OptionalTime = None,
+        end: OptionalTime = None,
+        alert: bool | None = None,
     ) -> list[Event]:
-        """The newest events with ids between `after` and `before`, newest first."""
-        return monitor.store.events(limit, before, after)
+        """The newest events with ids between `after` and `before`, newest first: only those of a
+        `kind`, from `start` up to `end`, or that are alerts, if asked."""
+        return monitor.store.events(
+            limit, before, after, kinds=kind or (), start=start, end=end, alert=alert
+        )
 
     @router.get("/replay", responses={200: {"model": list[Fix]}}, response_model=None)
     def replay(start: Time, end: Time) -> Response:
@@ -165,11 +214,7 @@ def _operations_routes(monitor: Monitor) -> APIRouter:
     @router.get("/health", responses={503: {"model": Health}})
     def health(response: Response) -> Health:
         """503 while the source is down, the mesh is blind or the disk cannot be written."""
-        problems = list(monitor.journal.faults.values())
-        if not monitor.receiver.connected:
-            problems.append("the source is not connected")
-        if monitor.model and monitor.latest.fix.state == "unknown":
-            problems.append("the mesh is blind")
+        problems = _problems(monitor)
         response.status_code = 503 if problems else 200
         working: Literal["ok", "setup"] = "ok" if monitor.model else "setup"
         return Health(status="failing" if problems else working, problems=problems)
@@ -189,11 +234,10 @@ def _first(pieces: Iterator[T]) -> T:
     raise InputError("the rolling recording holds nothing of that time")
 
 
-async def _stream(monitor: Monitor) -> AsyncIterator[str]:
-    told = monitor.store.newest_event
-    async for _ in monitor.feed.stream():
-        yield f"data: {json.dumps(monitor.public_fix())}\n\n"
-        if monitor.store.newest_event > told:
-            for event in reversed(await asyncio.to_thread(monitor.store.events, 1000, None, told)):
-                told = event.id
-                yield f"event: event\ndata: {json.dumps(vars(event))}\n\n"
+def _problems(monitor: Monitor) -> list[str]:
+    problems = monitor.store.faults.messages + monitor.store.damage
+    if not monitor.receiver.connected:
+        problems.append("the source is not connected")
+    if monitor.model and is_blind(monitor.latest.fix):
+        problems.append("the mesh is blind")
+    return problems

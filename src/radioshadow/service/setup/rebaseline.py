@@ -17,6 +17,10 @@ GONE_SHARE, GONE_SECONDS, GONE_FRAMES = 0.7, 2.0, 3
 DOUBT_SECONDS = 3600.0
 
 
+class SomeoneInsideError(InputError):
+    """A refusal that the owner may overrule."""
+
+
 class Rebaseline:
     """Gathers the frames for a new background."""
 

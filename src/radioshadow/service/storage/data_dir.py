@@ -40,7 +40,7 @@ class DataDir:
         except BlockingIOError:
             self._lock.close()
             raise InputError(f"{path}: another service is using this folder") from None
-        self.store = Store(path / "service.sqlite")
+        self.store = Store(path / "service.sqlite", expected=(path / "recording").exists())
 
     def close(self) -> None:
         self.store.close()
