@@ -71,6 +71,8 @@ def test_a_visit_reaches_the_state_topic_home_assistant_and_a_phone(
     assert shown == ["OFF", "1", "OFF", "OFF"]
     (person,) = json.loads(home.on("radioshadow/yard/state")[-1].payload)["people"]
     assert (person["x"], person["y"]) == pytest.approx(DOOR, abs=0.3)
+    scene.people = []
+    home.shows("Occupancy", "OFF")
     home.command("Room is empty now", "PRESS")
     until(lambda: service.monitor.taking_background)
 
