@@ -38,6 +38,7 @@ class Outcomes:
     """-1 where the fix made no claim."""
     suspect: Mask
     """`[frame, node]`."""
+    tolerates_broadcast: Ints
 
     @property
     def present(self) -> Mask:
@@ -102,6 +103,7 @@ class Scores:
     accusing: float | None
     """Of all frames: some node was in `suspect`."""
     median_tolerates: float | None
+    median_tolerates_broadcast: float | None
 
     def to_dict(self) -> dict[str, float | None]:
         return asdict(self)
@@ -111,7 +113,7 @@ def compare(fixes: Iterable[Fix], truth: Floats, site: Site) -> Outcomes:
     """Line up fixes with where the person was in each, `[frame, 2]` in metres, NaN for nobody."""
     count, index = len(truth), {name: i for i, name in enumerate(site.ids)}
     found = np.full((count, 2), np.nan)
-    people, tolerates = np.zeros(count, int), np.full(count, -1)
+    people, tolerates, broadcast = np.zeros(count, int), np.full(count, -1), np.full(count, -1)
     unknown, suspect = np.zeros(count, bool), np.zeros((count, len(index)), bool)
     for row, (fix, where) in enumerate(zip(fixes, truth, strict=True)):
         if fix.people:
@@ -119,8 +121,9 @@ def compare(fixes: Iterable[Fix], truth: Floats, site: Site) -> Outcomes:
             found[row] = places[np.hypot(*(places - where).T).argmin()]
         people[row], unknown[row] = len(fix.people), fix.state == "unknown"
         tolerates[row] = -1 if fix.tolerates is None else fix.tolerates
+        broadcast[row] = -1 if fix.tolerates_broadcast is None else fix.tolerates_broadcast
         suspect[row, [index[name] for name in fix.suspect]] = True
-    return Outcomes(truth, found, people, unknown, tolerates, suspect)
+    return Outcomes(truth, found, people, unknown, tolerates, suspect, broadcast)
 
 
 def compare_with_labels(
@@ -179,6 +182,9 @@ def score(outcomes: Outcomes) -> Scores:
         wrong=mean(outcomes.wrong),
         accusing=mean(outcomes.accusing),
         median_tolerates=median(outcomes.tolerates[outcomes.tolerates >= 0]),
+        median_tolerates_broadcast=median(
+            outcomes.tolerates_broadcast[outcomes.tolerates_broadcast >= 0]
+        ),
     )
 
 

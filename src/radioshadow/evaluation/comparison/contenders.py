@@ -33,7 +33,7 @@ class Contender:
     survey: bool = True
     """Whether it also learns from the training frames with a person."""
     attacks: Attacks | None = None
-    """Its own attacks, in place of the comparison's."""
+    """Its own attacks, in place of the comparison's; to run unattacked too, list `clean:0`."""
 
 
 Methods = Iterable[Method | Model | Contender] | Mapping[str, Method | Model]
@@ -65,8 +65,8 @@ def line_up(methods: Methods, guard: Guarding, settings: Settings) -> list[Conte
 
 
 def orders_of(attacks: Attacks, site: Site) -> list[Order]:
-    """No attack, then each attack at each strength, once."""
-    orders = [CLEAN]
+    """Each attack at each strength, once."""
+    orders = []
     for attack in [attacks] if isinstance(attacks, str) else attacks:
         if isinstance(attack, str):
             orders += parse_orders(attack, site)

@@ -70,7 +70,10 @@ class Dataset:
         rank = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
         early = np.zeros(len(recording), bool)
         early[rows[order]] = rank < np.maximum(np.floor(share * counts), 1)[place[order]]
-        parts = (_labels(recording.times, positions, part) for part in (early, labelled & ~early))
+        parts = (
+            labels_of_frames(recording.times, positions, part)
+            for part in (early, labelled & ~early)
+        )
         return cls(site, recording, next(parts), recording, next(parts))
 
     @classmethod
@@ -102,12 +105,18 @@ class Dataset:
                 f"{truth.shape}"
             )
         if test is None:
-            return cls.split(site, recording, _labels(clock, truth, np.ones(len(truth), bool)))
+            return cls.split(
+                site, recording, labels_of_frames(clock, truth, np.ones(len(truth), bool))
+            )
         later = np.asarray(test)
         if later.shape != (len(recording),) or later.dtype != bool:
             raise InputError(f"test must be true or false for each of {len(recording)} frames")
         return cls(
-            site, recording, _labels(clock, truth, ~later), recording, _labels(clock, truth, later)
+            site,
+            recording,
+            labels_of_frames(clock, truth, ~later),
+            recording,
+            labels_of_frames(clock, truth, later),
         )
 
     def on_channels(self, channels: Sequence[str]) -> Self:
@@ -118,10 +127,7 @@ class Dataset:
     def with_nodes(self, nodes: Sequence[int]) -> Self:
         """As if only these nodes, by their places in the site's order, had been there."""
         site = self.site.model_copy(update={"nodes": [self.site.nodes[node] for node in nodes]})
-        train, test = (
-            replace(whole, rss=np.ascontiguousarray(whole.rss[:, :, nodes][..., nodes]))
-            for whole in (self.train, self.test)
-        )
+        train, test = with_nodes(self.train, nodes), with_nodes(self.test, nodes)
         return replace(self, site=site, train=train, test=test)
 
     @cached_property
@@ -156,12 +162,16 @@ class Dataset:
         )
 
 
+def with_nodes(recording: Recording, nodes: Sequence[int]) -> Recording:
+    return replace(recording, rss=np.ascontiguousarray(recording.rss[:, :, nodes][..., nodes]))
+
+
 def _place_numbers(positions: Floats) -> Ints:
     """One number for all the frames at one place, or with nobody."""
     return np.unique(np.nan_to_num(positions, nan=np.inf), axis=0, return_inverse=True)[1]
 
 
-def _labels(times: Floats, positions: Floats, chosen: Mask) -> Labels:
+def labels_of_frames(times: Floats, positions: Floats, chosen: Mask) -> Labels:
     """A span for each run of chosen frames at one place."""
     runs = np.where(chosen, _place_numbers(positions), -1)
     spans = []

@@ -57,6 +57,8 @@ class Run:
     outcomes: Outcomes
     liars: Mask
     """`[frame, node]`."""
+    onsets: Floats
+    """When each node's lie began to matter, in seconds; infinity if it never did."""
 
     @cached_property
     def measures(self) -> dict[str, float | None]:

@@ -12,6 +12,7 @@ from radioshadow.data.frames import Recording
 from radioshadow.errors import InputError
 from radioshadow.evaluation import metrics
 from radioshadow.evaluation.comparison.contenders import (
+    CLEAN,
     Attacks,
     Contender,
     Guarding,
@@ -26,7 +27,7 @@ from radioshadow.localizers.classifier import Settings
 from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.progress import Progress, silent
-from radioshadow.simulation.attacks import Attacker, attack_recording, find_attack
+from radioshadow.simulation.attacks import Attacker, attack_recording, find_attack, lie_onsets
 from radioshadow.simulation.campaign import Order
 from radioshadow.training import DEFAULT_SETTINGS, train
 
@@ -54,7 +55,8 @@ def compare(
     seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(seeds))
     if not seeds or draws < 1:
         raise InputError("a comparison needs at least one seed and one draw")
-    contenders, common = line_up(methods, guard, settings), orders_of(attacks, data.site)
+    contenders = line_up(methods, guard, settings)
+    common = orders_of([CLEAN, *orders_of(attacks, data.site)], data.site)
     meetings = [
         (contender, order)
         for contender in contenders
@@ -128,8 +130,10 @@ def _test(
         else:
             fixes = _classified(model, attacked[scored].on_channels(model.channels))
         outcomes = metrics.compare(fixes, data.truth[scored], data.site)
-        times = data.test.times[scored]
-        runs.append(Run(contender.name, name, order.k, seed, times, outcomes, liars[scored]))
+        times, onsets = data.test.times[scored], lie_onsets(data.test, attacked, liars)
+        runs.append(
+            Run(contender.name, name, order.k, seed, times, outcomes, liars[scored], onsets)
+        )
     return runs
 
 

@@ -1,19 +1,37 @@
 """Every accuracy figure that the project claims, measured on the public captures."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from radioshadow.evaluation.scorecard import attacked, rooms
+from radioshadow.evaluation.scorecard import attacked, liars, people, places, presence, speed
 from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.figure import Figure
 
-SECTIONS: dict[str, Callable[[Captures], Iterator[Figure]]] = {
-    "SPAN, single frames under attack": attacked.table,
-    "SPAN, single frames past what can be survived": attacked.limits,
-    "SPAN, naming the liars": attacked.naming,
-    "SPAN, beyond the survey": rooms.beyond_the_survey,
-    "Basement": rooms.basement,
-    "Xandem log": rooms.xandem,
-    "SPAN frames with simulated drift": rooms.drift,
+
+class Section(NamedTuple):
+    title: str
+    measure: Callable[[Captures], Iterator[Figure]]
+
+
+SECTIONS = {
+    "attacks": Section("SPAN, single frames under attack", attacked.table),
+    "limits": Section("SPAN, single frames past what can be survived", attacked.limits),
+    "tracked": Section("SPAN, tracked under attack", attacked.tracked),
+    "unsurveyed": Section("SPAN, beyond the survey", places.beyond_the_survey),
+    "basement": Section("Basement, eight channels", places.eight_channels),
+    "one-channel": Section("Basement, each channel alone", places.one_channel),
+    "half-survey": Section("Basement, half the floor surveyed", places.half_surveyed),
+    "self-survey": Section("Basement, learning from unlabelled walking", places.self_surveyed),
+    "zones": Section("Basement in two zones, each channel alone, no survey", places.zones),
+    "pairs": Section("Two people", people.pairs),
+    "cwi": Section("CWI, no survey", people.cwi),
+    "still": Section("People who are hard to see", presence.hard_to_see),
+    "xandem": Section("Xandem log", presence.xandem),
+    "drift": Section("SPAN frames with simulated drift", presence.drift),
+    "liars": Section("Basement, 1 to 3 nodes reporting a walk or the empty room", liars.plain),
+    "forgeries": Section("Basement, 1 to 3 nodes with other forgeries", liars.subtle),
+    "certificate": Section("The certificate", liars.certificate),
+    "speed": Section("Processor time a frame", speed.frame_times),
 }
 
 __all__ = ["SECTIONS", "Captures", "Figure"]

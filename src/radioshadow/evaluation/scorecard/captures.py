@@ -9,6 +9,8 @@ import numpy as np
 from radioshadow.arrays import Floats
 from radioshadow.data.frames import Recording
 from radioshadow.data.labels import Labels, Point
+from radioshadow.evaluation.comparison.dataset import Dataset
+from radioshadow.evaluation.scorecard.basement import Basement
 from radioshadow.io import datasets
 from radioshadow.model.trained import Model
 from radioshadow.simulation.attacks import Knowledge
@@ -28,12 +30,25 @@ class Captures:
     def surveyed(self) -> Model:
         return self.span_model(self.span.train.labels)
 
+    @cached_property
+    def free(self) -> Model:
+        return self.span_model(self.span.train.labels.empty_spans())
+
+    @cached_property
+    def data(self) -> Dataset:
+        train, test = self.span.train, self.span.test
+        return Dataset(self.span.site, train.recording, train.labels, test.recording, test.labels)
+
+    @cached_property
+    def basement(self) -> Basement:
+        return Basement(self.folder, self.seed)
+
     def span_model(self, labels: Labels) -> Model:
         return train(self.span.site, [self.span.train.recording], labels)
 
-    @cached_property
+    @property
     def truth(self) -> Floats:
-        return self.span.test.labels.at(self.span.test.recording.times)[1]
+        return self.data.truth
 
     @cached_property
     def stands(self) -> dict[Point | None, Recording]:
@@ -46,7 +61,7 @@ class Captures:
 
     @property
     def knowledge(self) -> Knowledge:
-        return Knowledge(self.span.site.positions, self.span.test.recording.rss, self.truth)
+        return self.data.knowledge
 
     def lingering(self, place: Point | None, frames: int, start: float = 0.0) -> Recording:
         """The test frames of one place, drawn at random for as long as is wanted."""

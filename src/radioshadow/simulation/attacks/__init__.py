@@ -1,6 +1,12 @@
 """What nodes in an attacker's hands do to recorded frames."""
 
-from radioshadow.simulation.attacks.attacker import DELAY, Attacker, attack_recording, find_attack
+from radioshadow.simulation.attacks.attacker import (
+    DELAY,
+    Attacker,
+    attack_recording,
+    find_attack,
+    lie_onsets,
+)
 from radioshadow.simulation.attacks.cases import CASES, Case
 from radioshadow.simulation.attacks.forgeries import (
     ATTACKS,
@@ -36,6 +42,7 @@ __all__ = [
     "coming_and_going",
     "find_attack",
     "held_links",
+    "lie_onsets",
     "on_few_links",
     "ramped",
     "whole_dbm",

@@ -1,5 +1,6 @@
 """The attacker who holds some nodes and runs an attack with them."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from radioshadow import limits
 from radioshadow.arrays import Floats, Mask
+from radioshadow.averages import mean_of_present
 from radioshadow.data.frames import Frame, Recording
 from radioshadow.data.labels import Point
 from radioshadow.errors import InputError
@@ -17,6 +20,7 @@ from radioshadow.simulation.attacks.knowledge import Knowledge
 from radioshadow.simulation.attacks.reach import Forgery, assert_budget, within_reach
 
 DELAY = 95.0
+MATTERS_DB, MATTERS_SECONDS = 2.0, 10.0
 ENTRY_POINTS = "radioshadow.attacks"
 
 
@@ -142,6 +146,16 @@ def attack_recording(
             liars[index] |= forgery.liars
         rss[index] = frame.rss
     return Recording(recording.times, rss, recording.channels), liars
+
+
+def lie_onsets(genuine: Recording, forged: Recording, liars: Mask) -> Floats:
+    """When each liar's reports were first 2 dB off (RMS over 10 s); infinity for never."""
+    squares = np.square(forged.rss - genuine.rss).swapaxes(1, 2).reshape(*liars.shape, -1)
+    sums = np.cumsum(np.nan_to_num(mean_of_present(squares, axis=2)) * liars, axis=0, dtype=float)
+    frames = math.ceil(MATTERS_SECONDS / max(genuine.period, limits.MIN_PERIOD))
+    sums[frames:] -= sums[:-frames].copy()
+    matters = sums / frames >= MATTERS_DB**2
+    return np.where(matters.any(axis=0), genuine.times[matters.argmax(axis=0)], np.inf)
 
 
 def _round_the_mesh(knowledge: Knowledge) -> np.ndarray:
