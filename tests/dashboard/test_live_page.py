@@ -180,10 +180,11 @@ def test_with_a_token_the_page_asks_for_it_and_again_when_it_changes(page, mesh,
         port = int(service.url.rpartition(":")[2])
         for path in ("room", "stream", "setup", "floorplan", "replay?at=0"):
             assert page.request.get(f"{service.url}/dashboard/{path}").status == 401
-        page.goto(service.url)
+        page.goto(f"{service.url}/#live")
         page.get_by_label("Token").fill(TOKEN)
         page.keyboard.press("Enter")
         expect(headline(page)).to_have_text("Nobody is here")
+        assert page.url.endswith("/#live")
         page.get_by_role("link", name="Links").click()
     with serving(mesh, tmp_path, access=Access(port=port, token=TOKEN[::-1])):
         expect(page.get_by_label("Token")).to_be_visible()

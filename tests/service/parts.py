@@ -68,6 +68,16 @@ class Watched(Scene):
         return [it for it in self.monitor.store.events(1000)[::-1] if it.kind in kinds]
 
 
+class Idle:
+    """A real site's source that brings nothing."""
+
+    simulated = False
+
+    def run(self, receiver, stop):
+        receiver.connected = True
+        stop.wait()
+
+
 class Webhook(HTTPServer):
     """Takes Apprise's json:// notifications, or refuses them while `failing`."""
 

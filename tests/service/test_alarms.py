@@ -1,4 +1,3 @@
-import sqlite3
 import threading
 
 import numpy as np
@@ -151,18 +150,6 @@ def test_a_corrected_address_gets_what_the_wrong_one_never_did(store, webhook):
     store.add([alert("pending")])
     deliver(notifier.notifiers([webhook.url], store, "yard"), lambda: webhook.received)
     assert len(webhook.told("pending")) == 1
-
-
-def test_alerts_go_on_when_their_delivery_cannot_be_noted(store, webhook, monkeypatch):
-    def full(*_):
-        raise sqlite3.OperationalError("database or disk is full")
-
-    made = notifier.notifiers([webhook.url], store, "yard")
-    monkeypatch.setattr(store, "set", full)
-    monkeypatch.setattr(notifier, "BATCH", 1)
-    store.add([alert("first"), alert("second")])
-    deliver(made, lambda: webhook.told("second"))
-    assert len(webhook.received) == 2
 
 
 def test_a_bad_address_is_refused_without_being_quoted(store):

@@ -1,13 +1,13 @@
 import json
 import socket
-from itertools import repeat
+from itertools import islice, repeat
 
 import httpx
 import pytest
 from fastapi.responses import StreamingResponse
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
-from service.parts import DOOR, SITE
+from service.parts import DOOR, SITE, Idle
 
 from radioshadow.errors import InputError
 from radioshadow.evaluation.benchmark.rig import LOOPBACK
@@ -92,13 +92,57 @@ def test_every_route_is_documented_with_nothing_from_the_internet(client):
     assert "//" not in page
 
 
-@pytest.mark.parametrize("access", [{"host": "0.0.0.0"}, {"host": ""}, {"names": ("proxy.test",)}])
-def test_anything_but_loopback_needs_a_token(access):
-    with pytest.raises(InputError, match="RADIOSHADOW_TOKEN"):
-        Access(**access)
+def test_a_short_token_is_refused_and_none_is_shown():
     with pytest.raises(InputError, match="at least 16"):
-        Access(**access, token="short")
-    assert TOKEN not in repr(Access(**access, token=TOKEN))
+        Access(token="short")
+    assert TOKEN not in repr(Access(token=TOKEN))
+
+
+def test_a_real_site_makes_a_token_keeps_it_and_gives_a_link(tmp_path):
+    def start():
+        return Service(Idle(), tmp_path, name="yard", access=Access(port=0))
+
+    with start() as first:
+        client = TestClient(first.app, first.url)
+        assert client.get("/api/fix").status_code == 401
+        assert client.put("/api/armed", json={"armed": False}).status_code == 401
+        assert "token" not in str(client.get(first.sign_in_link).url)
+        assert client.get("/api/status").json()["signed_in"]
+    assert (tmp_path / "token").stat().st_mode & 0o777 == 0o600
+    with start() as second:
+        assert second.token == first.token
+        assert TestClient(second.app, second.url, cookies=client.cookies).get("/api/fix").is_success
+
+
+def test_only_a_simulation_on_loopback_goes_without_a_token(serve):
+    assert serve("sim://", access=Access(port=0, names=("proxy.test",))).token
+
+
+def test_signing_out_ends_that_session_and_its_stream_but_no_other(serve, enter, caplog):
+    service = serve("sim://", access=Access(port=0, token=TOKEN))
+    phone, laptop = (
+        enter(httpx.Client(base_url=service.url, trust_env=False, timeout=30)) for _ in range(2)
+    )
+    for browser in phone, laptop:
+        browser.get(service.sign_in_link)
+    copied = {"cookie": "; ".join(map("=".join, phone.cookies.items()))}
+    with phone.stream("GET", "/api/stream") as stream:
+        lines = stream.iter_lines()
+        next(lines)
+        assert phone.post("/logout").is_success
+        assert len(list(islice(lines, 200))) < 200
+    assert phone.get("/api/fix", headers=copied).status_code == 401
+    assert laptop.get("/api/fix").status_code == 200
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
+
+
+def test_signing_in_leads_to_the_page_asked_for_and_never_off_the_site(watched):
+    client, page = client_of(watched, token=TOKEN), {"accept": "text/html"}
+    for asked, led_to in (
+        ("/api/events?limit=1", "./events?limit=1"),
+        ("/x//other.test", "./other.test"),
+    ):
+        assert client.post(asked, data={"token": TOKEN}, headers=page).headers["location"] == led_to
 
 
 @pytest.mark.parametrize(

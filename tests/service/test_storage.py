@@ -73,13 +73,11 @@ def test_a_changed_model_file_wins_and_an_unchanged_one_undoes_nothing(tmp_path,
     given = tmp_path / "given.model"
     save_model(replace(model, notes=("first",)), given)
     with closing(DataDir(tmp_path / "data")) as folder:
-        folder.adopt(given, None)
+        folder.load(given)
         save_model(replace(model, notes=("from the browser",)), folder.model_file)
-        folder.adopt(given, None)
-        assert folder.load()[1].notes == ("from the browser",)
+        assert folder.load(given)[1].notes == ("from the browser",)
         save_model(replace(model, notes=("second",)), given)
-        folder.adopt(given, None)
-        assert folder.load()[1].notes == ("second",)
+        assert folder.load(given)[1].notes == folder.load()[1].notes == ("second",)
 
 
 def test_trust_and_the_armed_state_outlive_a_restart(tmp_path, model):

@@ -23,11 +23,12 @@ from radioshadow.service.ingest.receiver import Layout, Receiver
 from radioshadow.service.ingest.roster import HeardNode
 from radioshadow.service.setup import rebaseline
 from radioshadow.service.setup.rebaseline import SomeoneInsideError
-from radioshadow.service.storage.data_dir import DataDir, same_mesh
+from radioshadow.service.storage.data_dir import DataDir
 from radioshadow.service.storage.frame_file import FrameRows
 from radioshadow.service.storage.journal import Entry, Journal
 from radioshadow.service.storage.memory import remember, resume
 from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
+from radioshadow.service.storage.site_merge import same_mesh
 from radioshadow.service.uptime import Uptime
 from radioshadow.service.vacuum import Vacuum
 from radioshadow.service.warm_up import warm_up

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlencode
 
 import uvicorn
 
@@ -26,6 +27,7 @@ from radioshadow.service.mqtt.broker import Broker
 from radioshadow.service.mqtt.publisher import Publisher
 from radioshadow.service.mqtt.topics import site_name
 from radioshadow.service.storage.data_dir import DataDir
+from radioshadow.service.storage.store import Store
 from radioshadow.service.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -36,8 +38,9 @@ MAX_CONNECTIONS = 200
 class Service:
     """Runs while it is entered. Routes may be added to `app` before that.
 
-    `model` and `site` take the place of those in the data folder. With an MQTT source, `broker`
-    defaults to the source's own. Port 0 picks a free port; `url` says which.
+    Unless `access` has a token, the data folder's own is required; only a simulation on loopback
+    goes without. `model` and `site` take the place of those in the folder. With an MQTT source,
+    `broker` defaults to the source's own. Port 0 picks a free port; `url` says which.
     """
 
     def __init__(
@@ -64,7 +67,9 @@ class Service:
             if not (model or site):
                 site, model = folder.load()
             site = site or (model.site if model else None)
-            _check_zones(rules or Rules(), site)
+            _check_zones(rules or Rules(), site, folder.store)
+            if not (self._access.token or (source.simulated and self._access.is_local)):
+                self._access = replace(self._access, token=folder.token())
             name = site_name(name, site)
             self._socket = stack.enter_context(_listen(self._access))
             title = f"{name} (simulated)" if source.simulated else name
@@ -83,6 +88,17 @@ class Service:
     def url(self) -> str:
         host, port = self._socket.getsockname()[:2]
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    @property
+    def token(self) -> str | None:
+        return self._access.token
+
+    @property
+    def sign_in_link(self) -> str:
+        """Whoever opens it is signed in."""
+        host, port = self._socket.getsockname()[:2]
+        url = f"http://{socket.gethostname()}:{port}" if host in ("0.0.0.0", "::") else self.url
+        return f"{url}/?{urlencode({'token': self.token})}" if self.token else url
 
     def __enter__(self) -> Self:
         workers, receiver = self._workers, self.monitor.receiver
@@ -144,9 +160,13 @@ def _listen(access: Access) -> socket.socket:
     return listener
 
 
-def _check_zones(rules: Rules, site: Site | None) -> None:
+def _check_zones(rules: Rules, site: Site | None, store: Store) -> None:
+    """A mistyped zone is refused. One that was renamed since must not stop a restart."""
     names = [zone.name for zone in site.zones] if site else []
-    if site and (unknown := [zone for zone in rules.zones if zone not in names]):
-        raise InputError(
-            f"the site has no zone {unknown[0]!r}; it has: {', '.join(names) or 'none'}"
-        )
+    accepted = store.load("guarded zones", list[str], [])
+    for zone in rules.zones if site else ():
+        if zone in accepted and zone not in names:
+            log.warning("the site no longer has the zone %r, so everywhere is guarded", zone)
+        elif zone not in names:
+            raise InputError(f"the site has no zone {zone!r}; it has: {', '.join(names) or 'none'}")
+    store.set("guarded zones", rules.zones)

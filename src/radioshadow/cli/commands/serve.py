@@ -22,7 +22,7 @@ def serve(
         str | None, typer.Option(help="The site's name in MQTT topics, before there is a site.")
     ] = None,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. All but loopback need RADIOSHADOW_TOKEN.")
+        str, typer.Option(help="The address to listen on; 0.0.0.0 for the whole network.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The HTTP port.")] = 8080,
     allow_host: Annotated[
@@ -64,8 +64,7 @@ def serve(
         opened = open_source(source)
         folder = DataDir(data_dir)
         folder.claim_for(opened.simulated)  # Before anything in it is replaced.
-        folder.adopt(model, site)
-        known_site, known_model = folder.load()
+        known_site, known_model = folder.load(model, site)
         if known_model:
             fill_kernel_cache(known_model)
         service = Service(
@@ -83,4 +82,6 @@ def serve(
         with service:
             doing = "Watching" if service.monitor.model else "No model yet. Set up"
             print(f"{doing} {service.monitor.site_name} at {service.url}", flush=True)
+            if service.token and not access.token:  # A token that the owner chose is never shown.
+                print(f"Sign in at {service.sign_in_link}", flush=True)
             service.wait()

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
@@ -165,6 +165,7 @@ class Served:
         # The user's own settings would send alerts of a make-believe room to their phone.
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("RADIOSHADOW_")}
         self._environment = inherited | dict(environment or {})
+        self._token_file = folder / "data" / "token"
         own = ["serve", "--port", "0", "--data-dir", str(folder / "data")]
         self._command = [*RADIOSHADOW, *own, *map(str, options)]
 
@@ -184,8 +185,14 @@ class Served:
         self.process.terminate()
         self.process.communicate()
 
+    @property
+    def token(self) -> str:
+        own = self._token_file.read_text().strip() if self._token_file.exists() else ""
+        return self._environment.get("RADIOSHADOW_TOKEN", own)
+
     def metrics(self) -> dict[str, float]:
         """Its Prometheus metrics by name, summed over their labels."""
-        with build_opener(ProxyHandler({})).open(f"{self.url}/metrics") as reply:
+        request = Request(f"{self.url}/metrics", headers={"authorization": f"Bearer {self.token}"})
+        with build_opener(ProxyHandler({})).open(request) as reply:
             families = text_string_to_metric_families(reply.read().decode())
         return {it.name: sum(sample.value for sample in it.samples) for it in families}

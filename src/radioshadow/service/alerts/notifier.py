@@ -1,15 +1,12 @@
-"""Sending stored alerts through Apprise until each has arrived."""
+"""Sending alerts until each has arrived, once, at every target."""
 
-import hashlib
 import logging
-import sqlite3
 import threading
+import time
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime
+from dataclasses import dataclass, field
 
-from radioshadow.errors import InputError
-from radioshadow.service.alerts.events import Event
+from radioshadow.service.alerts.destination import Destination
 from radioshadow.service.storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -18,65 +15,79 @@ POLL = 0.25
 FIRST_RETRY, LAST_RETRY = 1.0, 30.0
 BATCH = 10
 """Alerts that are waiting together go out in one message, up to this many."""
+MAX_OWED = 200
+
+
+@dataclass
+class Message:
+    alerts: list[int]
+    reached: list[str] = field(default_factory=list)
+    """Digests of the targets that have accepted it."""
 
 
 class Notifier:
-    """One destination. The store keeps how far it has got, so a restart sends what is left."""
+    """One destination. A new alert is tried at once, whatever became of those before it.
 
-    def __init__(self, url: str, name: str, store: Store, title: str) -> None:
-        import apprise  # Large, and most of its plugins load with it.
+    The store keeps how far it has got and what it owes, so a restart sends what is left.
+    """
 
-        # It logs addresses and replies, which hold secrets.
-        logging.getLogger("apprise").propagate = False
-        self._apprise = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
-        if not self._apprise.add(url):
-            raise InputError(f"{name} is not an address that Apprise understands")
-        self._name, self._store, self._title = name, store, title
-        self.key = f"sent {hashlib.sha256(url.encode()).hexdigest()}"
+    def __init__(self, destination: Destination, store: Store, title: str) -> None:
+        self._destination, self._store, self._title = destination, store, title
+        self._tried, self._owed = _progress(store, destination.key)
 
     def run(self, stop: threading.Event) -> None:
-        sent, delay = self._store.get(self.key), FIRST_RETRY
-        looked = -1
+        delay, due = FIRST_RETRY, 0.0
         while not stop.wait(POLL):
-            if looked == (newest := self._store.newest_event):
-                continue
-            if not (alerts := self._store.alerts_after(sent, BATCH)):
-                looked = newest
-            elif self._send(alerts):
-                sent, delay = alerts[-1].id, FIRST_RETRY
-                # On a full disk, alerts must go on; at worst a restart sends these again.
-                with suppress(sqlite3.Error):
-                    self._store.set(self.key, sent)
+            newest = self._store.newest_event
+            if alerts := self._store.alerts_after(self._tried, BATCH):
+                message, self._tried = Message([it.id for it in alerts]), alerts[-1].id
+            elif self._owed and time.monotonic() >= due:
+                message = self._owed.pop(0)
             else:
-                log.warning("%s could not be notified; trying again in %g s", self._name, delay)
-                stop.wait(delay)
-                delay = min(2 * delay, LAST_RETRY)
+                self._tried = max(self._tried, newest)
+                continue
+            if self._send(message):
+                delay, due = FIRST_RETRY, 0.0
+            else:
+                name = self._destination.name
+                log.warning("%s could not be notified; trying again in %g s", name, delay)
+                # To the back, so that one that is always refused holds up no other.
+                self._owed = [*self._owed, message][-MAX_OWED:]
+                delay, due = min(2 * delay, LAST_RETRY), time.monotonic() + delay
+            _keep_progress(self._store, self._destination.key, self._tried, self._owed)
 
-    def _send(self, alerts: list[Event]) -> bool:
-        kinds = dict.fromkeys(alert.kind for alert in alerts)
-        lines = [f"{datetime.fromtimestamp(it.time):%b %d %H:%M:%S} {it.message}" for it in alerts]
-        return bool(
-            self._apprise.notify(
-                title=f"{self._title}: {', '.join(kinds)}",
-                body="\n".join(lines),
-                body_format="text",
-                notify_type="success" if list(kinds) == ["recovered"] else "warning",
-            )
-        )
+    def _send(self, message: Message) -> bool:
+        alerts = self._store.events_numbered(message.alerts)
+        return not alerts or self._destination.send(self._title, alerts, message.reached)
 
 
 def notifiers(urls: Sequence[str], store: Store, title: str) -> list[Notifier]:
     """A new destination gets no old news, except what a destination that it replaces never got."""
-    made = [
-        Notifier(url, f"notification address {number}", store, title)
+    destinations = [
+        Destination(url, f"notification address {number}")
         for number, url in enumerate(dict.fromkeys(urls), 1)
     ]
-    before, keys = store.get("destinations", []), [notifier.key for notifier in made]
-    start = min(
-        (store.get(key) for key in before if key not in keys), default=store.newest_event_at_start
-    )
-    for key in set(keys) - set(before):
-        store.set(key, start)
+    keys = [it.key for it in destinations]
+    before = [it.removeprefix("sent ") for it in store.load("destinations", list[str], [])]
+    replaced = [_progress(store, key) for key in before if key not in keys]
+    tried = min((tried for tried, _ in replaced), default=store.newest_event_at_start)
+    owed = {it.alerts[0]: it for _, owed in replaced for it in owed if it.alerts[-1] <= tried}
+    for key in keys:
+        progress = _progress(store, key) if key in before else (tried, list(owed.values()))
+        _keep_progress(store, key, *progress)
     if keys:
-        store.set("destinations", keys)
-    return made
+        store.set("destinations", [f"sent {key}" for key in keys])
+    return [Notifier(destination, store, title) for destination in destinations]
+
+
+def _progress(store: Store, key: str) -> tuple[int, list[Message]]:
+    """The last alert that was tried, and the messages that have yet to arrive."""
+    # If events were lost, their numbers are given out again, and must not pass for sent.
+    newest = store.newest_event_at_start
+    tried = min(store.load(f"sent {key}", int, newest), newest)
+    return tried, store.load(f"owed {key}", list[Message], [])
+
+
+def _keep_progress(store: Store, key: str, tried: int, owed: list[Message]) -> None:
+    store.set(f"owed {key}", owed)  # First: a crash in between may repeat an alert, not lose it.
+    store.set(f"sent {key}", tried)

@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 import socket
 from dataclasses import dataclass, field
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -12,11 +12,12 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from radioshadow.errors import InputError
+from radioshadow.limits import MIN_TOKEN
+from radioshadow.service.http.sessions import SESSION_SECONDS, Sessions
+from radioshadow.service.storage.store import Store
 
-MIN_TOKEN = 16
 MAX_BODY = 16_000_000
 MAX_LOGIN_BODY = 4096
-COOKIE_SECONDS = 365 * 24 * 3600
 HEADERS = {
     "cache-control": "no-store",
     "cross-origin-resource-policy": "same-origin",
@@ -36,10 +37,12 @@ h1 {{ margin: 0; font-size: 1.4rem }}
 input, button {{ font: inherit; padding: 10px; border: 1px solid #8886; border-radius: 10px }}
 button {{ border: 0; background: #3157e6; color: #fff }}
 </style>
-<form method="post" action="/login"><h1>radioshadow</h1>
+<form method="post"><h1>radioshadow</h1>
 <label for="token">{prompt}</label>
 <input id="token" name="token" type="password" autofocus required>
-<button>Sign in</button></form></html>"""
+<button>Sign in</button>
+<small>It is in the link that radioshadow printed when it started, and in the file
+<code>token</code> in its data folder, unless you set your own.</small></form></html>"""
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,12 @@ class Access:
     """Further host names that the server is reached by, such as a reverse proxy's."""
 
     def __post_init__(self) -> None:
-        if self.token is None and (self.names or not _is_loopback(self.host)):
-            raise InputError(
-                f"serving as {(*self.names, self.host)[0]} would show where people are to the "
-                "network: set RADIOSHADOW_TOKEN or RADIOSHADOW_TOKEN_FILE"
-            )
         if self.token is not None and len(self.token) < MIN_TOKEN:
             raise InputError(f"the token must be at least {MIN_TOKEN} characters long")
+
+    @property
+    def is_local(self) -> bool:
+        return _is_loopback(self.host) and not self.names
 
     def answers_to(self, name: str) -> bool:
         """A page on another's domain can point that name at us; it cannot do so with an address."""
@@ -69,13 +71,17 @@ class Access:
         )
 
 
-class Gate:
-    """Middleware that checks each request's host name, origin, size and token."""
+class _SignedOutError(Exception):
+    """Ends a stream whose session has ended."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+
+class Gate:
+    """Middleware that checks each request's host name, origin, size and token or session."""
+
+    def __init__(self, app: ASGIApp, access: Access, store: Store) -> None:
         self._app, self._access = app, access
         self._token = (access.token or "").encode()
-        self._cookie = hmac.new(self._token, b"cookie", "sha256").hexdigest()
+        self._sessions = Sessions(store, self._token)
         # Browsers share cookies between ports, and one machine may serve several sites.
         self._cookie_name = f"radioshadow-{hmac.new(self._token, b'name', 'sha256').hexdigest():.8}"
 
@@ -85,16 +91,25 @@ class Gate:
                 await self._app(scope, receive, send)
             return
 
+        request = Request(scope, receive)
+        cookie = request.cookies.get(self._cookie_name, "")
+        signed_in = request.state.signed_in = self._sessions.holds(cookie)
+        answer = self._refusal(request) or await self._challenge(request, cookie)
+
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+            elif signed_in and message.get("more_body") and not self._sessions.holds(cookie):
+                await send({"type": "http.response.body"})
+                raise _SignedOutError
             await send(message)
 
-        request = Request(scope, receive)
-        answer = self._refusal(request) or await self._challenge(request) or self._app
-        await answer(scope, receive, send_guarded)
+        try:
+            await (answer or self._app)(scope, receive, send_guarded)
+        except* _SignedOutError:
+            pass
 
     def _refusal(self, request: Request) -> Response | None:
         headers, host = request.headers, request.headers.get("host", "").lower()
@@ -113,41 +128,66 @@ class Gate:
             return _refuse(403, "requests from other origins are refused")
         if "transfer-encoding" in headers:
             return _refuse(411, "a body needs a Content-Length")
-        limit = MAX_LOGIN_BODY if request.scope["path"] == "/login" else MAX_BODY
+        limit = MAX_LOGIN_BODY if _is_sign_in(request) else MAX_BODY
         if int(headers.get("content-length", 0)) > limit:
             return _refuse(413, f"a body may hold up to {limit} bytes")
         return None
 
-    async def _challenge(self, request: Request) -> Response | None:
+    async def _challenge(self, request: Request, cookie: str) -> Response | None:
         if not self._token:
             return None
-        if (request.method, request.scope["path"]) == ("POST", "/login"):
+        if _is_sign_in(request):
             form = parse_qs((await request.body()).decode(errors="replace"))
-            return self._sign_in(request, form.get("token", [""])[0].strip())
+            return self._sign_in(request, form.get("token", [""])[0], cookie)
+        if request.method == "GET" and "token" in request.query_params:
+            return self._sign_in(request, request.query_params["token"], cookie)
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        cookie = request.cookies.get(self._cookie_name, "")
-        if hmac.compare_digest(cookie.encode(), self._cookie.encode()) or (
-            scheme.lower() == "bearer" and hmac.compare_digest(bearer.encode(), self._token)
-        ):
-            return None
-        if "text/html" in request.headers.get("accept", ""):
-            return HTMLResponse(LOGIN_PAGE.format(prompt="Token"), 401)
-        return JSONResponse({"detail": "a token is needed"}, 401, {"www-authenticate": "Bearer"})
+        if not (request.state.signed_in or (scheme.lower() == "bearer" and self._is_token(bearer))):
+            if _wants_a_page(request):
+                return HTMLResponse(LOGIN_PAGE.format(prompt="Token"), 401)
+            return JSONResponse(
+                {"detail": "a token is needed"}, 401, {"www-authenticate": "Bearer"}
+            )
+        if (request.method, request.scope["path"]) == ("POST", "/logout"):
+            self._sessions.end(cookie)
+            response = JSONResponse({"signed_in": False})
+            response.delete_cookie(self._cookie_name)
+            return response
+        return None
 
-    def _sign_in(self, request: Request, token: str) -> Response:
-        if not hmac.compare_digest(token.encode(), self._token):
+    def _is_token(self, text: str) -> bool:
+        return hmac.compare_digest(text.strip().encode(), self._token)
+
+    def _sign_in(self, request: Request, token: str, old_cookie: str) -> Response:
+        if not self._is_token(token):
             return HTMLResponse(LOGIN_PAGE.format(prompt="That is not the token. Try again"), 401)
-        response = RedirectResponse("/", 303)
+        # Back to the page asked for, less the token. A relative address works under any prefix.
+        path = request.scope["path"]
+        page = "" if path == "/login" else quote(path.rpartition("/")[2])
+        query = urlencode([it for it in request.query_params.multi_items() if it[0] != "token"])
+        response = RedirectResponse(f"./{page}{'?' * bool(query)}{query}", 303)
         # Lax, so that a link from another app opens signed in; `_refusal` stops the rest.
         response.set_cookie(
             self._cookie_name,
-            self._cookie,
-            COOKIE_SECONDS,
+            old_cookie if request.state.signed_in else self._sessions.begin(),
+            SESSION_SECONDS,
             secure=request.url.scheme == "https",
             httponly=True,
             samesite="lax",
         )
         return response
+
+
+def _wants_a_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def _is_sign_in(request: Request) -> bool:
+    """The form posts to the address that it was shown at, which keeps the page's #fragment."""
+    is_form = request.headers.get("content-type") == "application/x-www-form-urlencoded"
+    return request.method == "POST" and (
+        request.scope["path"] == "/login" or (is_form and _wants_a_page(request))
+    )
 
 
 def _refuse(status: int, reason: str) -> Response:

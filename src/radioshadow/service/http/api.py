@@ -53,6 +53,8 @@ class Status(BaseModel):
     name: str
     time: float
     simulated: bool
+    signed_in: bool
+    """Whether the request came with a session, which `POST /logout` would end."""
     armed: bool
     alarm: AlarmState
     guarded_zones: tuple[str, ...]
@@ -79,7 +81,7 @@ def create_app(monitor: Monitor, access: Access | None = None) -> FastAPI:
     app = FastAPI(
         title="radioshadow", version=version("radioshadow"), docs_url=None, redoc_url=None
     )
-    app.add_middleware(Gate, access=access or Access())
+    app.add_middleware(Gate, access=access or Access(), store=monitor.store)
     for routes in (_live_routes, _history_routes, _operations_routes):
         app.include_router(routes(monitor))
 
@@ -122,12 +124,13 @@ def _live_routes(monitor: Monitor) -> APIRouter:
                 told = newest
 
     @router.get("/status")
-    def status() -> Status:
+    def status(request: Request) -> Status:
         """The alarm, what is wrong, the site, the model and the counts of messages."""
         return Status(
             name=monitor.site_name,
             time=monitor.now(),
             simulated=monitor.simulated,
+            signed_in=request.state.signed_in,
             armed=monitor.armed,
             alarm=monitor.alarm_state,
             guarded_zones=monitor.rules.guarded(site) if (site := monitor.site) else (),

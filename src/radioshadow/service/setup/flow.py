@@ -17,8 +17,8 @@ from radioshadow.service.setup import guide
 from radioshadow.service.setup.guide import SurveyFolder, Task
 from radioshadow.service.setup.held_out import train_and_check
 from radioshadow.service.setup.worker_process import Cancelled, run_in_process
-from radioshadow.service.storage.data_dir import same_mesh
 from radioshadow.service.storage.model_store import ModelStore
+from radioshadow.service.storage.site_merge import same_mesh
 
 log = logging.getLogger(__name__)
 

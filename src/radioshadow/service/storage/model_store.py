@@ -10,10 +10,9 @@ from radioshadow.data.site import Site
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
 from radioshadow.io.model_file import load_model, save_model
-from radioshadow.io.site_file import write_site
 from radioshadow.model.trained import Model
 from radioshadow.service.monitor import Monitor
-from radioshadow.service.storage.data_dir import same_mesh
+from radioshadow.service.storage.site_merge import same_mesh
 
 Card = dict[str, Any]
 """What the page shows of a model."""
@@ -22,7 +21,6 @@ Card = dict[str, Any]
 class ModelStore:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
-        self._site_file = monitor.folder.site_file
         self._current_file = monitor.folder.model_file
         self._previous_file = monitor.folder.previous_model_file
         # Cards go by the file's content, since `serve --model` also puts models here.
@@ -42,19 +40,17 @@ class ModelStore:
             self._retire()
             self._current_file.unlink(missing_ok=True)
             self._keep_cards(None)
-        write_site(site, self._site_file)
+        monitor.folder.keep_site(site)
         monitor.use_site(site)
 
     def install(self, file: Path, details: Card) -> None:
         content, model = file.read_bytes(), load_model(file)
         self._monitor.check_name(model.site)
-        site = self._monitor.site
-        if site and same_mesh(site, model.site):
-            model = replace(model, site=site)  # Zones drawn since it was trained stay.
+        model = replace(model, site=self._monitor.folder.site_for(model, self._monitor.site))
         self._retire()
         with replacing(self._current_file) as current:
             current.write(content)
-        write_site(model.site, self._site_file)
+        self._monitor.folder.keep_site(model.site)
         self._monitor.swap(model)
         self._keep_cards(details | _card(model, details["notes"]))
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -20,7 +20,6 @@ from radioshadow.service.storage.faults import Faults
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 RETRY_SECONDS = 1.0
 
 
@@ -128,7 +127,7 @@ class Store:
         """What `set` was given, as JSON data."""
         return self.load(name, Any, default)
 
-    def load(self, name: str, shape: Any, default: T) -> T:
+    def load(self, name: str, shape: Any, default: Any) -> Any:
         """What `set` was given, as a value of the type `shape`. A damaged one is reported."""
         value = self._read(name)
         try:
