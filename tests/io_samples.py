@@ -47,6 +47,15 @@ def as_native(recording, site):
     return "\n".join(lines) + "\n"
 
 
+def as_wide(recording, site, title="{tx}->{rx}"):
+    cells = [cell for cell in np.ndindex(recording.rss.shape[1:]) if cell[1] != cell[2]]
+    title += "@{channel}" * (recording.channels != ("0",))
+    ids, channels = site.ids, recording.channels
+    titles = [title.format(channel=channels[c], rx=ids[rx], tx=ids[tx]) for c, rx, tx in cells]
+    rows = [[frame.time, *(f"{frame.rss[cell]:g}" for cell in cells)] for frame in recording]
+    return "".join(",".join(map(str, row)) + "\n" for row in [["time", *titles], *rows])
+
+
 def as_span(recording, site):
     """With the partial sweeps that open and close a real capture."""
     frames = list(recording)

@@ -28,5 +28,8 @@ MAX_SMALL_FILE = 4_000_000
 MAX_FRAMES = 1_000_000
 MAX_CELLS = 250_000_000
 """Frames × channels × nodes² of a recording held in memory. Streams have no such limit."""
+MAX_ARRAY_BYTES = 2 * 2**30
+MAX_WORKBOOK = 512 * 2**20
+"""Bytes of a NumPy or MATLAB file, and of an Excel workbook, once unpacked."""
 MAX_WAITING_ROWS = 50_000_000
 """Rows held while waiting for their frame to be complete."""

@@ -138,7 +138,7 @@ MISTAKES = {
     ),
     "labels in metres": (site_in_feet, "read as m, but the site is in ft"),
     "x and y exchanged": (lambda: move_labels(lambda x, y: (y, x)), "x and y exchanged"),
-    "positive rss": (positive_rss, "is positive"),
+    "positive rss": (positive_rss, "are positive"),
     "another clock": (
         lambda: relabel(lambda s: replace(s, start=s.start + 1e9, end=s.end + 1e9)),
         "match no frame",

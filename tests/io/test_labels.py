@@ -1,4 +1,5 @@
 from contextlib import suppress
+from datetime import datetime
 from itertools import pairwise
 
 import io_samples as samples
@@ -41,6 +42,7 @@ SAME = {
     "extra column": CLEAN.replace("\n", ",note\n"),
     "short rows": CLEAN.replace("10,,,,", "10,,").replace("2,,", "2").rstrip(),
     "unsorted with blank rows": ROWS[0] + ",,,,,\n\n".join(ROWS[:0:-1]),
+    "utf-16": CLEAN.encode("utf-16"),
     "iso": CLEAN.replace("30,40", "1970-01-01T00:00:30Z,1970-01-01T01:00:40+01:00"),
 }
 
@@ -49,6 +51,13 @@ SAME = {
 def test_other_spellings_give_the_same_labels(how, caplog):
     assert read(SAME[how]) == TRUTH
     assert not caplog.records
+
+
+def test_dates_are_read_as_spreadsheets_write_them():
+    (span,) = read("start;end;x;y\n04.01.2027 13:00;2027/01/04 13:05;;").spans
+    assert (span.start, span.end - span.start) == (datetime(2027, 1, 4, 13).timestamp(), 300)
+    (span,) = read("start,end,x,y\n04/01/2027 13:00,13/01/2027 13:00,,").spans
+    assert span.start == datetime(2027, 1, 4, 13).timestamp()
 
 
 def test_labels_are_in_the_sites_units():

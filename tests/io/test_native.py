@@ -67,6 +67,11 @@ SAME = {
     "iso with z and a space": with_times(lambda t: iso(t).replace("T", " ").replace("+00:00", "Z")),
     "iso in another zone": with_times(lambda t: iso(t + 7200).replace("+00", "+02")),
     "time of day": with_times(lambda time: f"01:00:{time - 3600:04.1f}"),
+    "year first with slashes": with_times(lambda t: f"1970/01/01 01:00:{t - 3600:04.1f} +00:00"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows-1252": ("Küche – 20 °C\n" + CLEAN).encode("cp1252"),
+    "codes for no reading": CLEAN + "3600.0,1,2,0\n3600.0,2,1,-128\n3600.5,2,1,127\n",
+    "unsigned bytes": re.sub(r"-(\d+)\n", lambda found: f"{256 - int(found[1])}\n", CLEAN),
     "ids as floats": CLEAN.replace(",1,", ",1.0,"),
     "another spelling of a mac": CLEAN.replace("a4:cf:12:0b:33:7e", "A4-CF-12-0B-33-7E"),
     "typeset minus and unit": re.sub(r"-(\d+)\n", r"−\1 dBm\n", CLEAN),
@@ -85,15 +90,15 @@ def test_other_spellings_give_the_same_frames(how, either_splitter, caplog):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("3601,1,2,63", "rss 63 is positive"),
-        ("3601,1,2,-6300", "rss -6300 is below -200"),
         ("3601,1,2,weak", "rss 'weak' is not a number"),
         ("3601,1,2,-inf", "rss '-inf' is not a number"),
         ("3601,1,shed,-60", "unknown node 'shed' in tx"),
         ("3601,,2,-60", "rx is blank"),
         (",1,2,-60", "time is blank"),
-        ("#REF!,1,2,-60", "time '#REF!' is neither seconds nor ISO"),
-        ("01/02/2024 10:00,1,2,-60", "time '01/02/2024 10:00' is neither seconds nor ISO"),
+        ("#REF!,1,2,-60", "time '#REF!' is neither seconds nor a date"),
+        ("01/02/2024 10:00,1,2,-60", "time '01/02/2024 10:00' is ambiguous: the day or the month"),
+        ("Jan 4 10:00,1,2,-60", "time 'Jan 4 10:00' is neither seconds nor a date"),
+        ("2024/01/02 10:00 XYZ,1,2,-60", "time .* names a time zone that is unknown"),
         ('"3,601",1,2,-60', "time '3,601' is ambiguous"),
         ("1714000000000,1,2,-60", "time 1714000000000 .* milliseconds"),
         ("3601,5,1,2,-60", "'3601,5,1,2,-60' does not have the header's 4 columns"),
@@ -115,6 +120,7 @@ def test_a_bad_row_is_named_with_its_line(row, cause, either_splitter):
         ("time,rx,tx,rss,RSS\n" + BODY, "2 columns could be rss"),
         (with_times(lambda time: str(time * 1000)), "every 500 s; .* not milliseconds"),
         (with_times(lambda time: str(time / 1000)), "faster than the limit"),
+        (CLEAN.replace(",-", ","), "most readings are positive"),
         (re.sub(r"-\d+\n", "\n", CLEAN), "every reading is missing"),
         (samples.as_native(samples.made_up(4, range(17), 1), SITE), "more than 16 channels"),
     ],
@@ -123,6 +129,30 @@ def test_a_bad_row_is_named_with_its_line(row, cause, either_splitter):
 def test_a_bad_file_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text, SITE)
+
+
+def test_stray_values_cost_only_themselves_and_are_counted(either_splitter, caplog):
+    lines, truth = CLEAN.splitlines(), samples.made_up(4)
+    for line, value in (1, 63), (2, 206), (4, -9999):
+        lines[line] = f"{lines[line].rpartition(',')[0]},{value}"
+    truth.rss[0, 0, 0, 1:3] = truth.rss[0, 0, 1, 0] = np.nan
+    assert_same(read("\n".join(lines), SITE), truth)
+    assert "left out 3 of 144 readings" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y/%m/%d %H:%M:%S.%f",
+        "%d.%m.%Y %H:%M:%S,%f",
+        "%d/%m/%Y %H:%M:%S.%f",
+        "%m/%d/%y %I:%M:%S.%f %p",
+    ],
+)
+def test_dates_are_local_and_one_row_settles_the_order_of_day_and_month(spelling):
+    shift = datetime(2027, 1, 12, 23, 59, 57).timestamp() - 3600
+    text = with_times(lambda time: f'"{datetime.fromtimestamp(time + shift):{spelling}}"')
+    assert_same(read(text, SITE), Recording(TRUTH.times + shift, TRUTH.rss))
 
 
 def test_milliseconds_of_a_very_quick_mesh_get_a_warning(caplog):
@@ -175,7 +205,7 @@ class TestOnTheChannelsOfAModel:
         np.testing.assert_array_equal(frames[-1].rss, self.truth.rss[-1])
 
 
-READINGS = st.just(np.nan) | st.floats(-200, 0, width=32)
+READINGS = st.just(np.nan) | st.floats(-127, -1, width=32)
 
 
 @given(

@@ -42,7 +42,6 @@ def test_span_survives_a_spreadsheet(between):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("1,-50,50,-50,-50,-50,1,0,0", "a reading is positive"),
         ("9,-50,-50,-50,-50,-50,1,0,0", "the receiver is not one of 0 to 4"),
         ("1,-50,-50,-50,-50,-50,1,61,0", "no such time of day"),
         ("1,-50,-50,-50,-50,1,0,0", "8 numbers, where the lines above have 9"),

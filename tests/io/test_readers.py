@@ -20,6 +20,7 @@ from radioshadow.io.recordings import FORMATS, read_recording, stream_frames
 
 SPELLINGS = {
     "native": (samples.as_native, ["door", "b", "c", "d"], ("11", "26")),
+    "wide": (samples.as_wide, ["door", "b", "c", "d"], ("11", "26")),
     "span": (samples.as_span, range(5), ("0",)),
     "listenx": (samples.as_listenx, range(4), ("0", "1")),
     "xandem": (samples.as_xandem, range(1, 11), ("0", "1")),
@@ -34,7 +35,7 @@ class Case:
     text: str
 
 
-@pytest.fixture(scope="module", params=FORMATS)
+@pytest.fixture(scope="module", params=SPELLINGS)
 def case(request):
     spell, ids, channels = SPELLINGS[request.param]
     site, truth = samples.site_of(ids), samples.made_up(len(ids), channels)
@@ -83,6 +84,7 @@ SAVED_AS = {
     "blank rows": lambda text: text.replace("\n", "\n\n"),
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "no final newline": lambda text: text[:-1],
+    "utf-16": lambda text: text.encode("utf-16"),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 
@@ -103,7 +105,7 @@ def test_a_cut_last_line_is_left_out_with_a_warning(case, lost, caplog):
 def test_shuffled_lines_are_put_in_order_or_refused(case):
     first, *lines = case.text.splitlines(keepends=True)
     shuffled = first + "".join(np.random.default_rng(1).permutation(lines))
-    if case.format == "native":
+    if case.format in ("native", "wide"):
         assert_same(read(shuffled, case.site), case.truth)
     else:
         with pytest.raises(InputError, match="order in which they were recorded"):
@@ -120,7 +122,8 @@ def test_a_recording_of_other_nodes_is_refused(case):
     [
         (b"", "nothing in it"),
         (b"Dear diary\n", "format is not recognised"),
-        ("time,rx,tx,rss\n".encode("utf-16"), "save it as UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "this is not text"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as .xlsx"),
         (gzip.compress(b"time,rx,tx,rss\n" * 99)[:-12], "gzip data is damaged"),
         (b"1" * (limits.MAX_LINE + 1), "line 1: the line is over 2,000,000"),
         (b"time,rx,tx,rss\n", "no complete frame"),

@@ -14,6 +14,8 @@ from radioshadow.localizers import METHODS
 
 class Format(StrEnum):
     native = "native"
+    wide = "wide"
+    arrays = "arrays"
     span = "span"
     listenx = "listenx"
     xandem = "xandem"

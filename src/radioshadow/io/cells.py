@@ -59,7 +59,7 @@ def split(block: Block, header: Header, columns: Sequence[str]) -> Cells:
 def split_anything(block: Block, header: Header, columns: Sequence[str]) -> Cells:
     lines, rows = [], []
     wanted = itemgetter(*(header.columns[name] for name in columns), 0)  # a tuple even for one
-    for line, row in header.rows(block.text, block.first_line, header.columns):
+    for line, row in header.rows(block.text, block.first_line, header.width_of(header.columns)):
         lines.append(line)
         rows.append(wanted(row))
     distinct, codes = {}, dict[str, Ints]()
@@ -77,7 +77,7 @@ def split_quickly(block: Block, header: Header, columns: Sequence[str]) -> Cells
     if header.delimiter == " " or "#" in block.text:
         return None
     data = np.frombuffer(block.text.encode(), np.uint8)
-    least = 1 + max(header.columns.values())
+    least = header.width_of(header.columns)
     slots = np.full(len(header.cells), -1)
     slots[[header.columns[name] for name in columns]] = range(len(columns))
     codes = np.empty((len(columns), np.count_nonzero(data == ord("\n"))), np.intp)

@@ -39,7 +39,7 @@ def frame_readings(
         if cutter is None:
             if (cadence := finder.find(pending, complete=until == math.inf)) is None:
                 continue
-            _check_period(cadence, site, source)
+            check_period(cadence, site, source)
             if cadence.period is None and len(pending) > 10 * len(np.unique(pending.links)):
                 source.warn("period", "the time hardly ever changes; has it been rounded?")
             cutter = _cutter(cadence, site.frame_period)
@@ -111,7 +111,7 @@ def _batches(
         )
 
 
-def _check_period(cadence: Cadence, site: Site, source: Source) -> None:
+def check_period(cadence: Cadence, site: Site, source: Source) -> None:
     period, stated = cadence.period, site.frame_period
     if period is None:
         return

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from radioshadow.arrays import Ints
 from radioshadow.data.frames import Recording
 
 PAUSE = 10.0
@@ -36,6 +37,11 @@ def realigned(batches: Iterable[Recording]) -> Iterator[Recording]:
         held = batch[-1:]
     if held is not None:
         yield _realigned(held)
+
+
+def with_nodes(batch: Recording, order: Ints) -> Recording:
+    """The same frames with the nodes in another order."""
+    return Recording(batch.times, batch.rss[:, :, order[:, None], order], batch.channels)
 
 
 def _realigned(logged: Recording) -> Recording:

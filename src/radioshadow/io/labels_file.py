@@ -2,6 +2,7 @@
 
 import logging
 import math
+from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from radioshadow.data.labels import Labels, Point, Span, moment
 from radioshadow.data.site import METRES_PER_UNIT, UNIT_NAMES, Site
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
-from radioshadow.io.source import HEAD_LINES, read_small_file
+from radioshadow.io.dates import day_comes_first
+from radioshadow.io.source import HEAD_LINES, Readable, name_of, read_small_file
 from radioshadow.io.table import Header, Layout, time_too_large
 
 log = logging.getLogger(__name__)
@@ -34,15 +36,16 @@ TOUCHING = 1e-6
 """Seconds by which rounding may make two touching spans overlap."""
 
 
-def read_labels(path: Path | str, site: Site) -> Labels:
-    text = read_small_file(path)
+def read_labels(path: Readable, site: Site) -> Labels:
+    text, path = read_small_file(path), name_of(path)
     lines = text.removesuffix("\n").split("\n") if text else []
-    header = LAYOUT.find_header(islice(enumerate(lines, 1), HEAD_LINES), str(path))
+    header = LAYOUT.find_header(islice(enumerate(lines, 1), HEAD_LINES), path)
+    header = replace(header, day_first=day_comes_first([text]))
     _check_units(header, site)
     reach = site.reach
     rows = []
     for line, cells in header.rows(
-        "\n".join(lines[header.line :]), header.line + 1, LAYOUT.required
+        "\n".join(lines[header.line :]), header.line + 1, header.width_of(LAYOUT.required)
     ):
         try:
             fields = {name: cells[index] for name, index in header.columns.items()}

@@ -3,17 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from radioshadow import limits
-from radioshadow.data.frames import ONE_CHANNEL, Frame, Recording, in_channel_order, join
+from radioshadow.data.frames import (
+    NOT_DBM,
+    ONE_CHANNEL,
+    Frame,
+    Recording,
+    clean_readings,
+    count_strays,
+    in_channel_order,
+    join,
+)
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.io.formats import listenx, native, span, xandem
-from radioshadow.io.source import Source, open_source
+from radioshadow.io.formats import arrays, listenx, native, span, wide, xandem
+from radioshadow.io.misaligned import in_step
+from radioshadow.io.source import MAT, NPY, ZIP, Readable, Source, open_source
 from radioshadow.io.table import quoted
 
 
@@ -25,26 +34,37 @@ class Reader(Protocol):
         """Batches of frames, each as soon as it is complete."""
 
 
-FORMATS: dict[str, Reader] = {"native": native, "span": span, "listenx": listenx, "xandem": xandem}
+FORMATS: dict[str, Reader] = {
+    "wide": wide,
+    "native": native,
+    "span": span,
+    "listenx": listenx,
+    "xandem": xandem,
+    "arrays": arrays,
+}
+MOSTLY, FEW_STRAYS = 5, 100
+"""Reading stops early at so many times more strays than readings, unless they are few."""
 STEADY = 2.0
 """Seconds that a clock which was set back must run on before it is set back again."""
 
 
 def read_recording(
-    path: Path | str,
+    path: Readable,
     site: Site,
     format: str | None = None,
     channels: Sequence[str] | None = None,
     strangers: Counter[str] | None = None,
+    realign: bool = True,
 ) -> Recording:
     """A whole recording, on `channels` (a model's) if given and otherwise on its own.
 
     Node ids that the site lacks are an error, unless `strangers` is given to count them in.
+    `realign` puts right a recording that has half of its links on the wrong channel.
     """
     with open_source(path) as source:
         source.strangers, format = strangers, format or _recognise(source)
         batches, frames = [], 0
-        for batch in _batches(source, site, format):
+        for batch in _batches(source, site, format, realign):
             batches.append(batch)
             frames += len(batch)
             if frames > (most := min(limits.MAX_FRAMES, limits.MAX_CELLS // batch.rss[0].size)):
@@ -58,7 +78,7 @@ def read_recording(
 
 
 def stream_frames(
-    path: Path | str,
+    path: Readable,
     site: Site,
     format: str | None = None,
     channels: Sequence[str] | None = None,
@@ -72,11 +92,12 @@ def stream_frames(
             yield from _on_channels(batch, tuple(channels), source, format)
 
 
-def _batches(source: Source, site: Site, format: str) -> Iterator[Recording]:
+def _batches(source: Source, site: Site, format: str, realign: bool = True) -> Iterator[Recording]:
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    batches = _cleaned(_with_clock_watched(FORMATS[format].read(source, site), source), source)
     empty = True
-    for batch in _with_clock_watched(FORMATS[format].read(source, site), source):
+    for batch in in_step(batches, site, source) if realign else batches:
         empty = False
         yield batch
     if empty:
@@ -84,6 +105,23 @@ def _batches(source: Source, site: Site, format: str) -> Iterator[Recording]:
             ids = ", ".join(quoted(name) for name, _ in source.strangers.most_common(10))
             raise source.error(f"no reading is between two of the site's nodes; unknown ids: {ids}")
         raise source.error(f"found no complete frame, reading it as {format}")
+
+
+def _cleaned(batches: Iterable[Recording], source: Source) -> Iterator[Recording]:
+    """Values that are no dBm are left out and counted. If most are none, the file is refused."""
+    readings = 0
+    for batch in batches:
+        rss = clean_readings(batch.rss)
+        readings += rss.size - int(np.count_nonzero(np.isnan(rss)))
+        source.strays += count_strays(batch.rss, rss)
+        if source.strays > max(MOSTLY * readings, FEW_STRAYS):
+            raise source.error(NOT_DBM)
+        yield Recording(batch.times, rss, batch.channels)
+    if source.strays > readings:
+        raise source.error(NOT_DBM)
+    if source.strays:
+        count = f"{source.strays:,} of {source.strays + readings:,}"
+        source.warn("strays", f"left out {count} readings, which are positive or out of range")
 
 
 def _with_clock_watched(batches: Iterable[Recording], source: Source) -> Iterator[Recording]:
@@ -105,6 +143,8 @@ def _with_clock_watched(batches: Iterable[Recording], source: Source) -> Iterato
 
 
 def _recognise(source: Source) -> str:
+    if source.magic.startswith((NPY, ZIP, MAT)):
+        return "arrays"
     blank = True
     for _, line in source.head():
         blank = blank and not line.strip()
@@ -114,8 +154,8 @@ def _recognise(source: Source) -> str:
     if blank:
         raise source.error("there is nothing in it")
     raise source.error(
-        "the format is not recognised: expected a header with the columns time,rx,tx,rss, "
-        "or a SPAN, listenx or Xandem capture"
+        "the format is not recognised: expected a header with the columns time,rx,tx,rss or with "
+        "time and links such as 1->2, a NumPy or MATLAB file, or a SPAN, listenx or Xandem capture"
     )
 
 

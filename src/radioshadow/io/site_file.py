@@ -64,8 +64,6 @@ def write_site(site: Site, path: Path | str) -> None:
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
-    if "\ufffd" in text:
-        raise InputError("this is not UTF-8 text; save it as UTF-8")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from datetime import datetime
 
 from radioshadow import limits
 from radioshadow.errors import InputError
+from radioshadow.io.dates import unix_time
 
 DELIMITERS = ",;\t| "
 LONGEST_HEADER = 4000
@@ -33,6 +34,8 @@ class Header:
     """Where each known column is."""
     units: dict[str, str]
     """The unit that a column's title names, as in "x (ft)"."""
+    day_first: bool | None = None
+    """How to read a date such as 01/02/2027, if another in the file shows it."""
 
     def error(self, cause: object, line: int | None = None) -> InputError:
         return InputError(f"{self.file}, line {line or self.line}: {cause}")
@@ -42,14 +45,16 @@ class Header:
             if self.units.get(column) in OTHER_TIME_UNITS:
                 raise self.error(f"{column} is in {self.units[column]}, but must be in seconds")
 
-    def rows(
-        self, text: str, first_line: int, needed: Iterable[str]
-    ) -> Iterator[tuple[int, list[str]]]:
-        """Each row of data with its line number, at least as wide as the header.
+    def width_of(self, columns: Iterable[str]) -> int:
+        """How many cells a row needs to hold these columns."""
+        return 1 + max(self.columns[name] for name in columns)
+
+    def rows(self, text: str, first_line: int, least: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row of data with its line number, padded from `least` cells to the header's width.
 
         Blank rows, comments and repeats of the header are passed over.
         """
-        width, least = len(self.cells), 1 + max(self.columns[name] for name in needed)
+        width = len(self.cells)
         reader = csv.reader(
             io.StringIO(text), delimiter=self.delimiter, skipinitialspace=True, strict=False
         )
@@ -91,7 +96,7 @@ class Header:
         return value
 
     def time(self, text: str, column: str) -> float:
-        """Seconds, from a number, an ISO 8601 date and time, or a time of day; NaN for a blank."""
+        """Seconds, from a number, a date and time, or a time of day; NaN for a blank."""
         text = text.strip()
         if text[4:5] == "-" or re.match(r"\d{8}T", text):
             with suppress(ValueError, OverflowError, OSError):
@@ -100,9 +105,10 @@ class Header:
             return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
         if text.lower() in BLANKS or re.fullmatch(r"['+−–-]?[\d.,]+([eE][+-]?\d+)?", text):
             return self.number(text, column)
-        raise ValueError(
-            f"{column} {quoted(text)} is neither seconds nor ISO 8601 (2024-05-31T14:30:00Z)"
-        )
+        try:
+            return unix_time(text[:100], self.day_first)
+        except ValueError as error:
+            raise ValueError(f"{column} {quoted(text)} {error}") from None
 
 
 def quoted(text: str) -> str:

@@ -28,7 +28,7 @@ def check(
     from radioshadow.model.label_fit import check_labels
 
     mesh, strangers = read_site(site), Counter[str]()
-    capture = read_recording(recording, mesh, format, strangers=strangers)
+    capture = read_recording(recording, mesh, format, strangers=strangers, realign=False)
     checkup = examine(capture, mesh, strangers)
     if labels:
         check_labels(mesh, capture, read_labels(labels, mesh))

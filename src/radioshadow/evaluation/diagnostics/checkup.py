@@ -12,6 +12,7 @@ from radioshadow.data.frames import Recording
 from radioshadow.data.labels import moment
 from radioshadow.data.site import Site
 from radioshadow.evaluation.diagnostics.placement import misplaced_nodes
+from radioshadow.io import misaligned
 
 LOSSY = 0.2
 FEW_FRAMES = 10
@@ -20,6 +21,7 @@ UNLUCKY = 1e-5
 """A silence is put down to ordinary loss unless that would make it rarer than this."""
 SAMPLE_FRAMES = 500
 STRANGERS_NAMED = 20
+STRETCHES = 100
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def examine(
     silences = list(_silences(recording, reports, heard, site))
     misplaced = list(_placement(strength, site))
     problems = [*_strangers(strangers or {}), *silences, *_stuck(recording, site)]
+    problems += _misaligned(recording, site)
     problems += [remark for remark in misplaced if remark.nodes]
     notes = [*_timing(recording), *_losses(nodes, {n for r in silences for n in r.nodes})]
     notes += [remark for remark in misplaced if not remark.nodes]
@@ -175,6 +178,24 @@ def _stuck(recording: Recording, site: Site) -> Iterator[Remark]:
     for n, name in enumerate(site.ids):
         if read_often[:, n].sum() >= 5 and not varies[:, n].any():
             yield Remark("stuck", (name,), f"node {name} is stuck: its readings never change")
+
+
+def _misaligned(recording: Recording, site: Site) -> Iterator[Remark]:
+    stride = max(misaligned.SAMPLE_FRAMES, len(recording) // STRETCHES)
+    stretches = [recording[first : first + stride] for first in range(0, len(recording), stride)]
+    wrong = [it for it in stretches if misaligned.turns_if_misaligned(it.rss, site) is not None]
+    if len(wrong) == len(stretches):
+        text = (
+            f"{misaligned.CAUSE}. The other commands put this right as they read; for other "
+            "programs, convert the original log or record again"
+        )
+        yield Remark("misaligned", (), text)
+    elif wrong:
+        text = (
+            f"from about {moment(wrong[0].times[0])} to {moment(wrong[-1].times[-1])}, "
+            f"{misaligned.CAUSE}. Put that part in a file of its own, which is then read right"
+        )
+        yield Remark("misaligned", (), text)
 
 
 def _placement(strength: Floats, site: Site) -> Iterator[Remark]:

@@ -12,9 +12,8 @@ from radioshadow.io.formats.number_rows import number_rows
 from radioshadow.io.hopping import realigned
 from radioshadow.io.source import Source
 
-MISSING = 127
 STRONGEST = -10
-"""Anything above this, normally `MISSING`, stands for a missing reading."""
+"""Anything above this, normally 127, stands for a missing reading."""
 
 
 def recognises(line: str) -> bool:
@@ -38,11 +37,8 @@ def _as_logged(source: Source, site: Site) -> Iterator[Recording]:
             )
         if channels > limits.MAX_CHANNELS:
             raise source.error(f"{channels} channels are over the limit of {limits.MAX_CHANNELS}")
-        if np.mean((rows[:, :-1] > 0) & (rows[:, :-1] < MISSING)) > 0.5:
-            raise source.error("most readings are positive; RSS is in dBm, such as -60", lines[0])
-        readings = np.where(rows[:, :-1] > STRONGEST, np.nan, rows[:, :-1])
-        if (wrong := (readings < limits.MIN_RSS).any(1)).any():
-            raise source.error(f"a reading is below {limits.MIN_RSS:g} dBm", lines[wrong.argmax()])
+        logged = rows[:, :-1].clip(-1e9, 1e9)
+        readings = np.where((logged > STRONGEST) & (logged <= 0), np.nan, logged)
         times = rows[:, -1] / 1000
         if (wrong := np.abs(times) > limits.MAX_TIME).any():
             raise source.error("the time is too large to be milliseconds", lines[wrong.argmax()])

@@ -5,19 +5,22 @@ import gzip
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import numpy as np
 
-from radioshadow import limits
-from radioshadow.data.frames import Frame, Recording
+from radioshadow.data.frames import Frame, Recording, clean_readings, count_strays
 from radioshadow.data.site import Site
 from radioshadow.io.atomic import replacing
-from radioshadow.io.formats.native_rows import RowParser
+from radioshadow.io.dates import SLASHED, day_comes_first
+from radioshadow.io.formats.native_rows import ChannelNames, RowParser
 from radioshadow.io.framing import frame_readings
 from radioshadow.io.ordering import order_file, order_stream
+from radioshadow.io.readings import Readings
 from radioshadow.io.source import Block, Source
 from radioshadow.io.table import Header, Layout
 
@@ -38,16 +41,48 @@ def recognises(line: str) -> bool:
     return len(LAYOUT.as_header(line).columns) >= 2
 
 
+class Parser(Protocol):
+    channels: ChannelNames
+
+    def earliest(self, block: Block) -> float: ...
+
+    def parse(self, block: Block) -> Readings: ...
+
+
 def read(source: Source, site: Site) -> Iterator[Recording]:
-    header = LAYOUT.find_header(source.head(), source.name)
+    header = with_dates_settled(LAYOUT.find_header(source.head(), source.name), source)
+    return read_rows(source, header, site, RowParser(header, site, source))
+
+
+def with_dates_settled(header: Header, source: Source) -> Header:
+    """If dates start with the day or the month, learn which from the file, or a pipe's top."""
+    top = "\n".join(line for _, line in islice(source.head(), header.line + 2))
+    if not SLASHED.search(top):
+        return header
+    texts = (block.text for block in source.blocks()) if source.is_file else [top]
+    return replace(header, day_first=day_comes_first(texts))
+
+
+def read_rows(source: Source, header: Header, site: Site, parser: Parser) -> Iterator[Recording]:
+    """The frames of a table whose rows may be in any order."""
     header.expect_seconds("time")
-    parser = RowParser(header, site, source)
     if source.is_file:
         earliest = [parser.earliest(block) for block in _body(source, header)]
-        ordered = order_file(map(parser.parse, _body(source, header)), earliest, source)
+    blocks = (_plausible(parser.parse(block), source) for block in _body(source, header))
+    if source.is_file:
+        ordered = order_file(blocks, earliest, source)
     else:
-        ordered = order_stream(map(parser.parse, _body(source, header)), len(site.nodes), source)
+        ordered = order_stream(blocks, len(site.nodes), source)
     return frame_readings(ordered, site, parser.channels, source)
+
+
+def _plausible(readings: Readings, source: Source) -> Readings:
+    """Blank what can be no reading in any report, before it is averaged with one that is."""
+    alone = readings.rss[:, None]
+    if (cleaned := clean_readings(alone)) is alone:
+        return readings
+    source.strays += count_strays(alone, cleaned)
+    return replace(readings, rss=np.where(np.isnan(cleaned[:, 0]), np.nan, readings.rss))
 
 
 def _body(source: Source, header: Header) -> Iterator[Block]:
@@ -93,9 +128,9 @@ class NativeWriter:
             self._write(",".join(columns) + "\n")
 
     def write(self, frame: Frame) -> None:
-        rss = frame.rss.reshape(len(self._links))
+        rss = clean_readings(frame.rss).reshape(len(self._links))
         heard = ~np.isnan(rss)
-        values = rss[heard].clip(limits.MIN_RSS, limits.MAX_RSS).tolist()
+        values = rss[heard].tolist()
         rows = map(str.__add__, self._links[heard].tolist(), map(_dbm, values))
         time = repr(float(frame.time))
         if self._mark_next and values:

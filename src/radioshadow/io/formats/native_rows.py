@@ -15,10 +15,25 @@ from radioshadow.io.table import Header, quoted, time_too_large
 BLANK, STRANGER = -1, -2
 
 
+class ChannelNames(list[str]):
+    """Channel names as they were met; none if the table names no channel."""
+
+    def number(self, name: str, column: str = "channel") -> int:
+        name = re.sub(r"^0*(\d{1,9}?)([.,]0+)?$", r"\1", name.strip())
+        if not name:
+            return BLANK
+        if name not in self:
+            if not re.fullmatch(r"\w[\w .-]{0,31}", name):
+                raise ValueError(f"{column} {quoted(name)} is not a number or a short name")
+            if len(self) == limits.MAX_CHANNELS:
+                raise ValueError(f"there are more than {limits.MAX_CHANNELS} channels, the limit")
+            self.append(name)
+        return self.index(name)
+
+
 class RowParser:
     def __init__(self, header: Header, site: Site, source: Source) -> None:
-        self.channels: list[str] = []
-        """Channel names as they were met; none if there is no such column."""
+        self.channels = ChannelNames()
         self._header, self._site, self._source = header, site, source
         self._has_channels = "channel" in header.columns
 
@@ -26,7 +41,7 @@ class RowParser:
         """The earliest time in a block. Its channels are noted on the way."""
         cells = split(block, self._header, ["time", "channel"] if self._has_channels else ["time"])
         if self._has_channels:
-            cells.meanings("channel", self._channel)
+            cells.meanings("channel", self.channels.number)
         return float(np.fmin.reduce(cells.numbers("time", self._header.time), initial=np.inf))
 
     def parse(self, block: Block) -> Readings:
@@ -39,9 +54,8 @@ class RowParser:
         channel = self._indices(cells, "channel") if self._has_channels else np.zeros_like(rx)
         links = (channel * nodes + rx) * nodes + tx
         is_link = ((rx | tx | channel) >= 0) & (rx != tx)
-        out_of_range = (rss > limits.MAX_RSS) | (rss < limits.MIN_RSS)
         timely = (times >= -limits.MAX_TIME) & (times <= limits.MAX_TIME)
-        if (is_link & timely & ~out_of_range).all():
+        if (is_link & timely).all():
             return Readings(times, links, rss)
 
         only_time = (rx == BLANK) & (tx == BLANK) & np.isnan(rss)
@@ -50,13 +64,11 @@ class RowParser:
             cells.refuse(blank & ~only_time, f"{column} is blank")
         if (huge := np.abs(times) > limits.MAX_TIME).any():
             cells.refuse(huge, time_too_large("time", times[huge][0]))
-        if (wrong := is_link & out_of_range).any():
-            cells.refuse(wrong, _bad_rss(rss[wrong][0]))
         keep = is_link | (only_time & timely)
         return Readings(times, np.where(only_time, NO_LINK, links), rss)[keep]
 
     def _indices(self, cells: Cells, column: str) -> Ints:
-        resolve = self._channel if column == "channel" else self._node
+        resolve = self.channels.number if column == "channel" else self._node
         meanings, codes = np.array(cells.meanings(column, resolve), np.int32), cells.codes[column]
         if self._source.strangers is not None and STRANGER in meanings:
             counts = np.bincount(codes)
@@ -75,20 +87,3 @@ class RowParser:
                 f"the site {self._site.name!r} has no such id or MAC"
             )
         return STRANGER
-
-    def _channel(self, name: str, column: str) -> int:
-        name = re.sub(r"^0*(\d{1,9}?)([.,]0+)?$", r"\1", name.strip())
-        if not name:
-            return BLANK
-        if name not in self.channels:
-            if not re.fullmatch(r"\w[\w .-]{0,31}", name):
-                raise ValueError(f"channel {quoted(name)} is not a number or a short name")
-            if len(self.channels) == limits.MAX_CHANNELS:
-                raise ValueError(f"there are more than {limits.MAX_CHANNELS} channels, the limit")
-            self.channels.append(name)
-        return self.channels.index(name)
-
-
-def _bad_rss(value: float) -> str:
-    kind = "positive" if value > 0 else f"below {limits.MIN_RSS:g}"
-    return f"rss {value:g} is {kind}; it must be dBm, such as -60, or blank if nothing was heard"

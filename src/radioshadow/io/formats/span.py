@@ -17,7 +17,7 @@ DAY = 86_400
 
 def recognises(line: str) -> bool:
     line = re.sub(r'"|\.0+\b', "", line)
-    return bool(re.fullmatch(r" *\d+([,;\t] *-\d+){3,}([,;\t] *\d+){3}[,;\s]*", line))
+    return bool(re.fullmatch(r" *\d+([,;\t] *(-\d+|0|127)){3,}([,;\t] *\d+){3}[,;\s]*", line))
 
 
 def read(source: Source, site: Site) -> Iterator[Recording]:
@@ -50,11 +50,9 @@ def _inner_sweeps(source: Source, site: Site) -> Iterator[tuple[float, Floats]]:
             raise source.error(
                 f"readings of {rows.shape[1] - 4} nodes, but the site has {nodes}", lines[0]
             )
-        receivers, readings = rows[:, 0], rows[:, 1:-3]
+        receivers, readings = rows[:, 0], rows[:, 1:-3].clip(-1e9, 1e9)
         for cause, wrong in {
             f"the receiver is not one of 0 to {nodes - 1}": ~np.isin(receivers, range(nodes)),
-            "a reading is positive; RSS is in dBm, up to 0": (readings > limits.MAX_RSS).any(1),
-            f"a reading is below {limits.MIN_RSS:g} dBm": (readings < limits.MIN_RSS).any(1),
             "no such time of day": ((rows[:, -3:] < 0) | (rows[:, -3:] > (23, 59, 60))).any(1),
         }.items():
             if wrong.any():

@@ -9,7 +9,7 @@ import numpy as np
 from radioshadow import limits
 from radioshadow.data.frames import Recording
 from radioshadow.data.site import Site
-from radioshadow.io.hopping import realigned
+from radioshadow.io.hopping import realigned, with_nodes
 from radioshadow.io.source import Source
 
 NODES = 10
@@ -46,13 +46,11 @@ def parse_line(line: str) -> Report | None:
         raise ValueError("the receiver, channel or time is out of range")
     rss = [math.nan if value == MISSING else float(value) for value in map(_byte, readings)]
     rss[rx] = math.nan
-    if any(value > limits.MAX_RSS for value in rss):
-        raise ValueError("a reading is positive")
     return Report(time, str(int(channel)), rx, rss)
 
 
 def _byte(field: str) -> int:
-    if not -128 <= (value := int(field)) <= 127:
+    if not -128 <= (value := int(field)) <= 255:
         raise ValueError("a reading is out of range")
     return value
 
@@ -70,7 +68,7 @@ def read(source: Source, site: Site) -> Iterator[Recording]:
         raise source.error(f"a Xandem log has {NODES} nodes, but the site has {len(site.nodes)}")
     numbers = np.argsort(site.numbered_from(1))
     for batch in realigned(_as_logged(source)):
-        yield Recording(batch.times, batch.rss[:, :, numbers[:, None], numbers], batch.channels)
+        yield with_nodes(batch, numbers)
 
 
 def _as_logged(source: Source) -> Iterator[Recording]:
