@@ -1,8 +1,11 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from radioshadow.evaluation.benchmark.rig import MOSQUITTO, Mosquitto
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -15,6 +18,25 @@ def captures():
     if not folder or not Path(folder, "span").is_dir():
         pytest.skip("needs the real captures: set RADIOSHADOW_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def enter():
+    """Enters a context for the rest of the test."""
+    with ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def mosquitto(tmp_path, enter):
+    if not MOSQUITTO:
+        pytest.skip("needs the program mosquitto")
+    return lambda *settings: enter(Mosquitto(tmp_path, *settings))
+
+
+@pytest.fixture
+def broker(mosquitto):
+    return mosquitto()
 
 
 def pytest_sessionfinish(session):

@@ -1,9 +1,6 @@
-from contextlib import ExitStack
-
 import pytest
 from service.parts import SITE, Watched, Webhook, new_room
 
-from radioshadow.evaluation.benchmark.rig import MOSQUITTO, Mosquitto
 from radioshadow.io.model_file import save_model
 from radioshadow.service.http.access import Access
 from radioshadow.service.ingest.sources import open_source
@@ -23,25 +20,6 @@ def model_file(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "yard.model"
     save_model(model, path)
     return path
-
-
-@pytest.fixture
-def enter():
-    """Enters a context for the rest of the test."""
-    with ExitStack() as stack:
-        yield stack.enter_context
-
-
-@pytest.fixture
-def mosquitto(tmp_path, enter):
-    if not MOSQUITTO:
-        pytest.skip("needs the program mosquitto")
-    return lambda *settings: enter(Mosquitto(tmp_path, *settings))
-
-
-@pytest.fixture
-def broker(mosquitto):
-    return mosquitto()
 
 
 @pytest.fixture

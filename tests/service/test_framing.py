@@ -232,3 +232,28 @@ def test_endless_strangers_fill_neither_memory_nor_the_log(caplog):
     assert entry.dropped == {"unknown_node": 5000}
     assert len(entry.heard()) == MAX_STRANGERS + 1 and entry.heard()[0].id == "1"
     assert len(caplog.records) == 4
+
+
+def test_nodes_switched_off_are_not_waited_for_listened_to_or_counted(bench):
+    off, nodes = SITE.ids[:7], SITE.model_dump()["nodes"]
+    site = SITE.model_copy(
+        update={"nodes": [it | {"enabled": it["id"] not in off} for it in nodes]}
+    )
+    bench.receiver.arrange(site, ("0",), 1.0)
+    began = bench.now
+    twin = [(at / 20, off[0], dict.fromkeys(SITE.ids, -50.0)) for at in range(200)]
+    bench.play(sweeps(1, 1.0, nodes=SITE.ids[7:]), 0.6)
+    assert bench.receiver.next_frame() is None and bench.now - began < 1.25
+    frames = bench.play(sweeps(20, 0.5, nodes=SITE.ids[7:]) + twin, 10)
+    assert bench.receiver.period == pytest.approx(0.5, abs=0.01)
+    assert (np.isfinite(frames[-2].rss[0]).any(0) == site.enabled).all()
+    assert (heard_from(frames[-2]) == site.enabled).all()
+    assert not (bench.receiver.dropped or bench.receiver.shared)
+    assert bench.receiver.unauthenticated == set(SITE.ids[7:])
+
+
+def test_a_frame_holds_only_the_newest_round(bench):
+    bench.receiver.report_round({rx: hearing(rx, -70.0) for rx in SITE.ids})
+    bench.receiver.report_round({rx: hearing(rx, -50.0) for rx in SITE.ids[1:]})
+    (frame,) = bench.play([], 0.6)
+    assert set(frame.rss[np.isfinite(frame.rss)]) == {-50.0}

@@ -1,18 +1,19 @@
 """`init` and `provision`, checked by the programs that read what they write."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
+from nodes.air import ODD
+from nodes.provisioned import BROKER, as_board, loaded, settings_from, signed_in
+from programs import need, run, self_signed
 from service.parts import SITE, radioshadow
 from typer.testing import CliRunner
 
 from radioshadow.cli.app import app
 from radioshadow.errors import InputError
-from radioshadow.evaluation.benchmark.rig import LOOPBACK, Peer, until
+from radioshadow.evaluation.benchmark.rig import LOOPBACK, until
 from radioshadow.io.site_file import read_site, write_site
 from radioshadow.service.mqtt.broker import Broker
 from radioshadow.service.mqtt.topics import Topics
@@ -20,83 +21,11 @@ from radioshadow.service.setup.provisioning import Board, provision
 from radioshadow.service.url import Url
 from radioshadow.simulation import layouts
 
-NODES = layouts.ring(4).model_dump()["nodes"]
-for node, name in zip(
-    NODES, ["1", "Küche 2", 'a"b\\ ${x} id(y)', "A4:CF:12:0B:33:7E"], strict=True
-):
-    node["id"] = name
-ODD = SITE.model_copy(update={"name": "Anna's loft: $1", "nodes": NODES})
-BROKER = Url(f"mqtt://{LOOPBACK}")
-HOST_PROGRAM = """
-#include <cstdint>
-#include <cstdio>
-#include <cstring>
-#include <string>
-#define id(name) name
-struct Control { int rssi; };
-struct Info { Control *rx_ctrl; };
-struct { void publish(const std::string &topic, const std::string &payload) {
-  printf("%%s\\n%%s\\n", topic.c_str(), payload.c_str()); } } broker;
-int8_t heard[4];
-void receive(const Info &info, const uint8_t *data, uint8_t size) { %s }
-void report() { %s }
-void hear(std::string beacon, int rssi) {
-  Control control{rssi};
-  receive(Info{&control}, (const uint8_t *) beacon.data(), beacon.size());
-}
-int main() { %s report(); report(); }
-"""
-
-
-def need(program):
-    return shutil.which(program) or pytest.skip(f"needs the program {program}")
-
-
-def run(program, *arguments, **options):
-    done = subprocess.run([need(program), *arguments], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def loaded(path):
-    return yaml.load(path.read_text(), yaml.BaseLoader)
-
 
 @pytest.fixture
 def mesh(tmp_path):
     provision([SITE, ODD], BROKER, "esp32dev", tmp_path / "mesh")
     return tmp_path / "mesh"
-
-
-@pytest.fixture
-def certificate(tmp_path):
-    def make(name):
-        run(
-            *("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"),
-            *("-nodes", "-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{LOOPBACK}"),
-            *("-keyout", tmp_path / f"{name}.key", "-out", tmp_path / f"{name}.pem"),
-        )
-        return tmp_path / f"{name}.pem"
-
-    return make
-
-
-def settings_from(mesh):
-    """The generated broker settings, pointed at the test's own files."""
-    lines = (mesh / "radioshadow.conf").read_text().replace("/etc/mosquitto", str(mesh))
-    return "\n".join(line for line in lines.splitlines() if not line.startswith("listener"))
-
-
-def signed_in(broker, user, password, *filters):
-    peer = Peer(broker, *filters)
-    peer.client.username_pw_set(user, password.strip())
-    return peer
-
-
-def as_board(broker, mesh, site, node, *filters):
-    mqtt = loaded(mesh / f"{Board(site, node).name}.yaml")["mqtt"]
-    password = loaded(mesh / "secrets.yaml")[mqtt["password"]]
-    return signed_in(broker, mqtt["username"], password, *filters)
 
 
 def test_init_then_provision_and_neither_overwrites_the_users_work(tmp_path):
@@ -136,30 +65,41 @@ def test_tls_boards_need_the_authority(tmp_path):
         provision([SITE], Url(f"mqtts://{LOOPBACK}"), "esp32dev", tmp_path)
 
 
-def test_esphome_accepts_the_configs(mesh, certificate):
-    secure = Url(f"mqtts://{LOOPBACK}?ca={certificate('broker')}")
-    boards = provision([ODD], secure, "esp32-c3-devkitm-1", mesh)
+def test_esphome_accepts_the_configs(mesh, tmp_path):
+    secure = Url(f"mqtts://{LOOPBACK}?ca={self_signed(tmp_path, 'broker')}")
+    boards = provision([ODD], secure, "esp32-c3-devkitm-1", mesh, "A4-CF-12-0B-33-7E")
     for board in Board(SITE, "0"), *boards[1:3]:
-        assert "espnow" in run("esphome", "config", f"{board.name}.yaml", cwd=mesh)
+        config = run("esphome", "config", f"{board.name}.yaml", cwd=mesh)
+        for line in "min_version: 2026.6.4", "idf_send_async: true", "post_connect_roaming: false":
+            assert line in config
+        assert ("bssid: " in config) == ("A4:CF:12:0B:33:7E\n" in config) == (board.site is ODD)
 
 
-def test_a_nodes_code_reports_its_own_sites_beacons_once(mesh, tmp_path):
-    """The two lambdas, compiled for this machine. No radio is involved."""
-    configs = [loaded(mesh / f"{Board(ODD, node).name}.yaml") for node in ODD.ids]
-    configs.append(loaded(mesh / f"{Board(SITE, '1').name}.yaml"))
-    calls = [
-        f"hear({{{', '.join(f'char({byte})' for byte in beacon)}}}, {-40 - number});"
-        for number, config in enumerate(configs[1:])
-        for beacon in [config["interval"][0]["then"][0]["espnow.broadcast"]["data"]]
-    ]
-    receive = configs[0]["espnow"]["on_unknown_peer"][0]["lambda"]
-    report = configs[0]["interval"][1]["then"][0]["lambda"]
-    (tmp_path / "node.cpp").write_text(HOST_PROGRAM % (receive, report, "".join(calls)))
-    run("g++", "-Wall", "-Werror", "node.cpp", "-o", "node", cwd=tmp_path)
-    topic, first, _, second = run(tmp_path / "node").splitlines()
-    assert topic == f"radioshadow/{ODD.name}/rss/1"
-    assert json.loads(first) == dict(zip(ODD.ids[1:], [-40, -41, -42], strict=True))
-    assert second == "{}"
+def test_an_owners_additions_are_kept_also_from_a_released_config(mesh):
+    own = "sensor:\n  - platform: uptime  # mine\n    name: Awake\n"
+    fixed = "wifi:\n  use_address: yard-one.lan\n"
+    released = (Path(__file__).parents[1] / "nodes/released/yard-0.yaml").read_text()
+    (mesh / "yard-0.yaml").write_text(old := f"{released}{own}packages:\n  more:\n    debug:\n")
+    with (mesh / "yard-1.yaml").open("a") as file:
+        file.write(own + fixed)
+    for _ in range(2):
+        provision([SITE], Url("mqtt://broker.lan"), "esp32dev", mesh)
+    assert (mesh / "yard-0.yaml.old").read_text() == old
+    for name, kept in ("yard-0.yaml", "debug:"), ("yard-1.yaml", "yard-one.lan"):
+        config = run("esphome", "config", name, cwd=mesh)
+        assert own in (mesh / name).read_text()
+        assert all(it in config for it in (kept, "Awake", "broker.lan", "node.tick()"))
+
+
+def test_renewing_a_lost_board_ends_its_secrets_and_no_others(mesh):
+    before = loaded(mesh / "secrets.yaml")
+    with pytest.raises(InputError, match="no board is named '1'"):
+        provision([SITE], BROKER, "esp32dev", mesh, renew=["1"])
+    provision([SITE], BROKER, "esp32dev", mesh, renew=["yard-1"])
+    after = loaded(mesh / "secrets.yaml")
+    changed = {name for name in before if before[name] != after[name]}
+    assert changed == {f"yard_1_{kind}" for kind in ("mqtt", "ota", "client", "beacon")}
+    assert json.loads((mesh / "yard.keys").read_text())["1"] == after["yard_1_beacon"]
 
 
 @pytest.mark.parametrize(("site", "node"), [(SITE, "1"), (ODD, ODD.ids[2])], ids=["plain", "odd"])
@@ -174,7 +114,8 @@ def test_the_broker_lets_a_node_speak_only_as_itself_and_hear_nothing(
     board = enter(as_board(broker, mesh, site, node, "#"))
     others = [Topics(it.name).rss_of(name) for it in (SITE, ODD) for name in it.ids]
     allowed = [topics.rss_of(node), f"{topics.rss_of(node)}/11"]
-    refused = [topics.state, topics.arm, topics.background, topics.discovery, topics.availability]
+    refused = [topics.state, topics.challenge, topics.discovery, topics.availability]
+    refused += topics.commands
     for topic in [*refused, *(it for it in others if it not in allowed), *allowed]:
         board.client.publish(topic, "{}")
     until(lambda: witness.on(allowed[-1]))
@@ -183,16 +124,16 @@ def test_the_broker_lets_a_node_speak_only_as_itself_and_hear_nothing(
 
 
 def test_the_service_works_over_tls_with_the_generated_login(
-    mesh, mosquitto, certificate, enter, tmp_path, serve, monkeypatch, caplog
+    mesh, mosquitto, enter, tmp_path, serve, monkeypatch, caplog
 ):
     caplog.set_level("DEBUG")
-    authority = certificate("server")
+    authority = self_signed(tmp_path, "server")
     provision([SITE], Url(f"mqtts://{LOOPBACK}?ca={authority}"), "esp32dev", mesh)
     broker = mosquitto(settings_from(mesh).replace(f"{mesh}/certs", str(tmp_path)))
     address = f"mqtts://{LOOPBACK}:{broker.port}?ca="
     monkeypatch.setenv("RADIOSHADOW_MQTT_USERNAME", "radioshadow-yard")
     for ca, file, cause in (
-        (certificate("other"), "yard.password", "verify failed"),
+        (self_signed(tmp_path, "other"), "yard.password", "verify failed"),
         (authority, "homeassistant.login", "Not authorized"),
     ):
         monkeypatch.setenv("RADIOSHADOW_MQTT_PASSWORD_FILE", str(mesh / file))

@@ -74,6 +74,8 @@ class Service:
             self._socket = stack.enter_context(_listen(self._access))
             title = f"{name} (simulated)" if source.simulated else name
             self._notifiers = notifiers(notify, folder.store, title)
+            if isinstance(source, MqttSource):
+                source.memory = folder.store
             self.monitor = Monitor(folder, name, source.simulated, rules, recording_bytes)
             stack.callback(self.monitor.close)
             if model and site:

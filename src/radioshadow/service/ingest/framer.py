@@ -1,11 +1,11 @@
 """Grouping live reports into frames, and choosing the moment to close each."""
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from radioshadow.arrays import Floats
+from radioshadow.arrays import Floats, Mask
 from radioshadow.data.frames import gather
 
 DEPTH = 16
@@ -23,15 +23,16 @@ class Framer:
     where a fixed tick would beat against it and split some sweeps in two.
     """
 
-    def __init__(self, channels: int, nodes: int, period: float, now: float) -> None:
+    def __init__(self, channels: int, enabled: Mask, period: float, now: float) -> None:
+        nodes = len(enabled)
         self.period = period
         self.may_close_early = True
         self._shape = channels, nodes, nodes
         self._rows: defaultdict[tuple[int, int], deque[tuple[int, float]]] = defaultdict(
             lambda: deque(maxlen=DEPTH * nodes)
         )
-        self._missed = np.zeros((channels, nodes), np.int64)
-        self._awaited = set(np.ndindex(channels, nodes))
+        self._missed = np.tile(np.where(enabled, 0, MEMORY), (channels, 1))
+        self._awaited = self._live()
         self._opened = now
         self._complete = False
 
@@ -44,6 +45,11 @@ class Framer:
         self._awaited.remove((channel, rx))
         self._complete = not self._awaited
         return self._complete
+
+    def forget(self, receivers: Collection[int]) -> None:
+        """Take these nodes' reports back out of the open frame."""
+        for key in [key for key in self._rows if key[1] in receivers]:
+            del self._rows[key]
 
     @property
     def due(self) -> float:
@@ -61,8 +67,11 @@ class Framer:
         )
         rows.clear()
         self._missed += 1
-        self._awaited = set(map(tuple, np.argwhere(self._missed < MEMORY).tolist()))
+        self._awaited = self._live()
         # Time spent waiting for a lost report comes out of the next frame, so the rate holds.
         self._opened = max(min(self._opened + self.period, now), now - GRACE * self.period)
         self._complete = False
         return rss
+
+    def _live(self) -> set[tuple[int, int]]:
+        return {(channel, rx) for channel, rx in np.argwhere(self._missed < MEMORY).tolist()}

@@ -1,15 +1,19 @@
-"""Nodes that publish `{"<tx>": <dBm>, ...}` to `radioshadow/<site>/rss/<rx>[/<channel>]`."""
+"""Nodes that publish `{"<tx>": <dBm>, ...}` to `radioshadow/<site>/rss/<rx>[/<channel>]`,
+or, if they have keys, their answers to challenges."""
 
 import logging
 import threading
 import time
 from collections import Counter
+from functools import partial
 from statistics import median_low
 
 from paho.mqtt.client import MQTTMessage
 from pydantic import StrictFloat, TypeAdapter, ValidationError
 
+from radioshadow.service.ingest.beacons import ANSWER_START, Keys
 from radioshadow.service.ingest.receiver import IDLE, Receiver
+from radioshadow.service.ingest.rounds import Memory, Rounds
 from radioshadow.service.mqtt.broker import Broker
 from radioshadow.service.mqtt.topics import Topics
 from radioshadow.service.url import Url
@@ -31,21 +35,34 @@ class MqttSource:
 
     def __init__(self, url: Url) -> None:
         self.broker = Broker(url)
+        self.memory: Memory | None = None
+        """Where to keep which nodes have shown their keys."""
+        self._keys = Keys.from_environment()
 
     def run(self, receiver: Receiver, stop: threading.Event) -> None:
-        listener = _Listener(self.broker, receiver)
+        rounds = self._rounds(self._keys, receiver) if self._keys else None
+        listener, pause = _Listener(self.broker, receiver, rounds), IDLE
         with self.broker:
-            while not stop.wait(IDLE):
+            while not stop.wait(min(pause, IDLE)):
                 receiver.connected = self.broker.connected
                 listener.review()
+                if rounds:
+                    pause = rounds.tick(time.monotonic()) - time.monotonic()
+
+    def _rounds(self, keys: Keys, receiver: Receiver) -> Rounds:
+        topic = Topics(receiver.site_name).challenge
+        rounds = Rounds(keys, receiver, partial(self.broker.publish, topic), self.memory)
+        self.broker.handle(topic, lambda it: rounds.follow(bytes(it.payload), time.monotonic()))
+        self.broker.subscribe([topic])
+        return rounds
 
 
 class _Listener:
     """Even unread, a flood would crowd others out on the way here. So while one lasts, the broker
     is asked for the site's other nodes one by one rather than for everything."""
 
-    def __init__(self, broker: Broker, receiver: Receiver) -> None:
-        self._broker, self._receiver = broker, receiver
+    def __init__(self, broker: Broker, receiver: Receiver, rounds: Rounds | None) -> None:
+        self._broker, self._receiver, self._rounds = broker, receiver, rounds
         self._prefix = f"{Topics(receiver.site_name).rss}/"
         self._lock = threading.Lock()
         self._counts: Counter[str | None] = Counter()
@@ -66,7 +83,9 @@ class _Listener:
                 heeded = [node for node in site.ids if node not in self._muted]
                 levels = [name for it in heeded for name in (it, self._spellings.get(it))]
                 filters = {f"{self._prefix}{name}/#" for name in levels if name}
-            self._receiver.flooding = frozenset(filter(None, self._muted))
+            self._receiver.flooding = frozenset(
+                it.id for it in (site.nodes if site else ()) if it.enabled and it.id in self._muted
+            )
         if filters != self._filters:
             self._broker.subscribe(filters, instead_of=self._filters)
             self._filters = filters
@@ -81,8 +100,12 @@ class _Listener:
             receiver.drop("flood", topic)
         elif oversized:
             receiver.drop("oversized", topic)
+        elif self._rounds and message.payload.startswith(ANSWER_START):
+            self._rounds.take_answer(rx, bytes(message.payload), time.monotonic())
         elif len(channel) > 1 or channel == [""] or (heard := _parse(message.payload)) is None:
             receiver.drop("malformed", topic)
+        elif self._rounds:
+            self._rounds.take_plain(rx, heard, channel[0] if channel else None, time.monotonic())
         else:
             receiver.report(rx, heard, channel[0] if channel else None)
 

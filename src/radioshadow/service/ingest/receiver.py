@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 Drop = Literal[
     "malformed", "oversized", "retained", "unknown_node", "unknown_channel", "wrong_sender",
-    "shared_id", "flood", "bad_reading",
+    "shared_id", "flood", "bad_reading", "late", "unsigned", "wrong_key",
 ]  # fmt: skip
 IDLE = 0.25
 """The longest that anything here blocks, in seconds, so that stopping is prompt."""
@@ -53,10 +53,13 @@ class Receiver:
         self.dropped: Counter[Drop] = Counter()
         self.flooding: frozenset[str] = frozenset()
         self.shared: frozenset[str] = frozenset()
+        self.unauthenticated: frozenset[str] = frozenset()
+        """The site's nodes whose readings anyone in radio range could imitate."""
         self._changed = threading.Condition()
         self._roster = Roster()
-        self._framer = Framer(1, 1, 1.0, time.monotonic())
+        self._framer = Framer(1, np.ones(1, bool), 1.0, time.monotonic())
         self._reviewed = 0.0
+        self._in_round: set[int] = set()
         self._tallies: deque[tuple[float, int]] = deque()
         self._sweep: tuple[Floats, float | None] | None = None
         self._swept = float("-inf")
@@ -79,7 +82,7 @@ class Receiver:
     ) -> None:
         """Make frames for this site, given a model's channels and period if there is one."""
         with self._changed:
-            self._roster.enrol(site.ids)
+            self._roster.enrol(site)
             self.fixed_channels = channels
             layout = Layout(site, channels or self._roster.channels() or ONE_CHANNEL)
             self._lay_out(layout, site.frame_period or period or self.period)
@@ -90,7 +93,9 @@ class Receiver:
         if str(count := self.dropped[reason]).rstrip("0") == "1":
             log.warning("dropped %d so far as %s, lately: %.80r", count, reason, what)
 
-    def report(self, rx: str, heard: Mapping[str, float], channel: str | None = None) -> None:
+    def report(
+        self, rx: str, heard: Mapping[str, float], channel: str | None = None, signed: bool = False
+    ) -> None:
         """Node `rx` heard these nodes, named by id or MAC, at these dBm."""
         if not (0 < len(rx) <= MAX_NAME and rx.isprintable()) or len(channel or "") > MAX_NAME:
             return self.drop("malformed", rx)
@@ -101,13 +106,15 @@ class Receiver:
             row = layout.site.index_of(rx) if layout else None
             if layout is None or row is None:
                 itself = rx in heard
-                self._roster.note(rx, channel, now, len(heard) - itself, itself)
+                self._roster.note(rx, channel, now, len(heard) - itself, itself, signed)
                 return self.drop("unknown_node", rx) if layout else None
             readings = {layout.site.index_of(tx): rss for tx, rss in heard.items()}
             itself = readings.pop(row, None) is not None
             node = layout.site.nodes[row].id
             learning = self.fixed_channels is None and not self._roster.has_used(node, channel)
-            self._roster.note(node, channel, now, len(heard) - itself, itself)
+            self._roster.note(node, channel, now, len(heard) - itself, itself, signed)
+            if not layout.site.nodes[row].enabled:
+                return None
             if node in self.shared:
                 return self.drop("shared_id", node)
             if (plane := self._plane(layout, channel)) is None:
@@ -119,6 +126,16 @@ class Receiver:
             if self._framer.add(plane, row, known):
                 self._changed.notify_all()
         return None
+
+    def report_round(self, reports: Mapping[str, Mapping[str, float]]) -> None:
+        """Authenticated reports of the same beacons. A frame holds one whole round, the newest:
+        a mixture would let a sender give some receivers another power than the rest."""
+        with self._changed:
+            self._framer.forget(self._in_round)
+            rows = map(self.site.index_of, reports) if self.site else ()
+            self._in_round = {row for row in rows if row is not None}
+            for rx, heard in reports.items():
+                self.report(rx, heard, signed=True)
 
     def sweep(
         self, rss: Floats, ids: Sequence[str], channels: Sequence[str], at: float | None = None
@@ -173,9 +190,9 @@ class Receiver:
         rss, at = self._sweep or (self._framer.close(now), None)
         self._sweep = None
         self._changed.notify_all()
-        for index, node in enumerate(layout.site.nodes if self.shared else ()):
-            if node.id in self.shared:
-                rss[:, :, index] = np.nan
+        for index, node in enumerate(layout.site.nodes):
+            if node.id in self.shared or not node.enabled:
+                rss[:, index] = rss[:, :, index] = np.nan
         self._last_time = round(max(at or self.clock.now(), self._last_time + 0.001), 3)
         if at:  # Only then: a time that was merely rounded up would make the clock gain.
             self.clock.advance_to(at)
@@ -183,10 +200,10 @@ class Receiver:
 
     def _lay_out(self, layout: Layout, period: float) -> None:
         old, self.layout = self.layout, layout
-        if not old or (old.site.ids, old.channels) != (layout.site.ids, layout.channels):
-            self._framer = Framer(
-                len(layout.channels), len(layout.site.nodes), period, time.monotonic()
-            )
+        enabled = layout.site.enabled
+        same_axes = old and (old.site.ids, old.channels) == (layout.site.ids, layout.channels)
+        if not (old and same_axes and (old.site.enabled == enabled).all()):
+            self._framer = Framer(len(layout.channels), enabled, period, time.monotonic())
             self._sweep = None
         self._reviewed = 0.0
         self._changed.notify_all()
@@ -208,7 +225,7 @@ class Receiver:
                 self._lay_out(Layout(self.layout.site, channels), self.period)
 
     def _review(self, now: float) -> None:
-        """Follow the rate at which the mesh really reports, and look for boards sharing an id."""
+        """Follow the rate at which the mesh really reports, and look at each node's conduct."""
         if self.layout is None or now - self._reviewed < 2 * IDLE:
             return
         self._reviewed = now
@@ -220,12 +237,22 @@ class Receiver:
             measured = self.period
         self._framer.period = fixed or measured or self.period
         self._framer.may_close_early = not (fixed and measured and measured < 0.75 * fixed)
-        self.shared = frozenset(it.id for it in self._roster.heard(now) if it.shared and it.in_site)
+        enabled = {node.id for node in self.layout.site.nodes if node.enabled}
+        heard = [it for it in self._roster.heard(now) if it.id in enabled]
+        self.shared = frozenset(it.id for it in heard if it.shared)
+        plain = [it.id for it in heard if it.authenticated is False]
+        if news := [node for node in plain if node not in self.unauthenticated]:
+            log.warning(
+                "not authenticated, so any transmitter in range can imitate them: nodes %s. "
+                "Flash the configs that provision writes, and set RADIOSHADOW_BEACON_KEYS_FILE",
+                ", ".join(news),
+            )
+        self.unauthenticated = frozenset(plain)
 
     def _fills(self, layout: Layout, period: float) -> bool:
         """Whether the last seconds brought enough reports for this pace. A backlog's do not."""
         (then, before), (now, accepted) = self._tallies[0], self._tallies[-1]
-        full = len(layout.channels) * len(layout.site.nodes) * max(now - then, 1.0) / period
+        full = len(layout.channels) * int(layout.site.enabled.sum()) * max(now - then, 1.0) / period
         return accepted - before >= full / 4
 
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from uuid import uuid4
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
@@ -27,6 +27,7 @@ KEEPALIVE = 5
 MAX_PACKET = 1_000_000
 """The broker is asked to discard anything larger, which would otherwise be read into memory."""
 PORTS = {"mqtt": 1883, "mqtts": 8883}
+READ, WRITE = "subscribe to", "publish to"
 
 Handler = Callable[[MQTTMessage], object]
 
@@ -43,18 +44,34 @@ def address_of(url: Url) -> tuple[str, int]:
     return str(url.parts.hostname), url.port(PORTS[url.scheme])
 
 
+class _Client(Client):
+    """paho keeps each message until it is acknowledged, but offers no way to get at it."""
+
+    def topic_of(self, message_id: int) -> str:
+        return self._out_messages[message_id].topic
+
+    def reconnect(self) -> MQTTErrorCode:
+        with self._out_message_mutex:
+            self._out_messages.clear()  # Sent again after an outage, they would pass for news.
+        return super().reconnect()
+
+
 class Broker:
     """Subscriptions outlive the connection. Handlers run on the connection's own thread."""
 
     def __init__(self, url: Url) -> None:
         self._host, self._port = address_of(url)
         self.on_connect: list[Callable[[], object]] = []
+        self.refusals: dict[tuple[str, str], str] = {}
+        """What the broker does not allow at present, in words, by action and topic."""
+        self._asked: dict[int | None, list[str]] = {}
+        self._asking = threading.Lock()
         self._filters: frozenset[str] = frozenset()
         self._handlers: list[tuple[str, Handler]] = []
         self._users, self._entering = 0, threading.Lock()
         self._complaint: str | None = None
         # An id that cannot be guessed, since whoever connects with it takes the connection over.
-        self._client = client = Client(
+        self._client = client = _Client(
             CallbackAPIVersion.VERSION2, f"radioshadow{uuid4().hex:.12}", protocol=MQTTv5
         )
         if username := unquote(url.parts.username or "") or secret("MQTT_USERNAME"):
@@ -71,6 +88,8 @@ class Broker:
         client.on_connect = self._connected
         client.on_connect_fail = self._unreachable
         client.on_disconnect = self._disconnected
+        client.on_publish = self._published
+        client.on_subscribe = self._subscribed
         client.on_message = self._received
 
     @property
@@ -105,9 +124,11 @@ class Broker:
         added, removed = set(filters) - self._filters, set(instead_of) - set(filters)
         self._filters = (self._filters | added) - removed
         if added and self.connected:
-            self._client.subscribe([(topic, 0) for topic in added])
+            self._ask_for(added)
         if removed and self.connected:
             self._client.unsubscribe(list(removed))
+        for topic in removed:
+            self._note(READ, topic, None)
 
     def publish(self, topic: str, payload: str, retain: bool = False) -> None:
         """Nothing is queued while the broker is away: by its return, it would be stale.
@@ -115,7 +136,34 @@ class Broker:
         A broker that stops reading counts as away after two keep-alives.
         """
         if self.connected:
-            self._client.publish(topic, payload, retain=retain)
+            # Only a message that is to be acknowledged can be refused aloud.
+            self._client.publish(topic, payload, qos=1, retain=retain)
+
+    def _ask_for(self, filters: Iterable[str]) -> None:
+        topics = sorted(filters)
+        with self._asking:
+            _, message_id = self._client.subscribe([(topic, 0) for topic in topics])
+            self._asked[message_id] = topics
+
+    def _subscribed(
+        self, _: Client, __: Any, message_id: int, reasons: list[ReasonCode], ___: Any
+    ) -> None:
+        with self._asking:
+            topics = self._asked.pop(message_id)
+        for topic, reason in zip(topics, reasons, strict=True):
+            self._note(READ, topic, reason)
+
+    def _published(self, _: Client, __: Any, message_id: int, reason: ReasonCode, ___: Any) -> None:
+        self._note(WRITE, self._client.topic_of(message_id), reason)
+
+    def _note(self, action: str, topic: str, reason: ReasonCode | None) -> None:
+        key = action, topic
+        if reason is None or not reason.is_failure:
+            self.refusals = {other: it for other, it in self.refusals.items() if other != key}
+        elif key not in self.refusals:
+            refusal = f"the broker does not let this login {action} {topic}: {reason}"
+            log.warning("%s; mend its access list", refusal)
+            self.refusals = self.refusals | {key: refusal}
 
     def _connected(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
         if reason.is_failure:
@@ -123,7 +171,7 @@ class Broker:
         log.info("connected to the broker at %s:%d", self._host, self._port)
         self._complaint = None
         if self._filters:
-            client.subscribe([(topic, 0) for topic in self._filters])
+            self._ask_for(self._filters)
         for hook in self.on_connect:
             hook()
         return None

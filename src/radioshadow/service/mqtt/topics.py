@@ -26,11 +26,15 @@ class Topics:
     def __init__(self, site_name: str) -> None:
         self.root = f"radioshadow/{site_name}"
         self.rss = f"{self.root}/rss"
+        self.challenge = f"{self.root}/challenge"
         self.state = f"{self.root}/state"
         self.availability = f"{self.root}/availability"
         self.entities = f"{self.root}/entities"
         self.arm = f"{self.root}/command/armed"
         self.background = f"{self.root}/command/background"
+        self.vacuum = f"{self.root}/command/vacuum"
+        self.acknowledge = f"{self.root}/command/acknowledge"
+        self.commands = self.arm, self.background, self.vacuum, self.acknowledge
         self.device_id = f"radioshadow_{identifier(site_name)}"
         self.discovery = f"homeassistant/device/{self.device_id}/config"
 

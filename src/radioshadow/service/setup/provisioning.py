@@ -2,11 +2,14 @@
 
 import base64
 import hashlib
+import json
+import logging
 import os
 import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,14 +18,23 @@ import jinja2
 import tomli_w
 import yaml
 
-from radioshadow.data.site import Site
+from radioshadow.data.site import Site, mac_digits
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
+from radioshadow.service.ingest.rounds import DEFAULT_PERIOD
 from radioshadow.service.mqtt.broker import address_of
 from radioshadow.service.mqtt.topics import HOME_ASSISTANT_STATUS, Topics
 from radioshadow.service.url import Url
 
-DEFAULT_PERIOD = 0.5
+log = logging.getLogger(__name__)
+
+FIRMWARE = resources.files(__package__) / "templates" / "radioshadow.h"
+GENERATED = "radioshadow"
+"""The folder, beside the owner's configs, of what is written afresh each time."""
+SECRET_BYTES = {"mqtt": 11, "ota": 11, "client": 11, "beacon": 16}
+OLD_SECTIONS = {
+    "esphome", "esp32", "logger", "wifi", "ota", "mqtt", "globals", "espnow", "interval",
+}  # fmt: skip
 HOME_ASSISTANT_USER = "homeassistant"
 WIFI = {"wifi_ssid": "your network", "wifi_password": "your password"}
 HASH_ROUNDS = 101
@@ -55,17 +67,36 @@ def password_file(site: Site, folder: Path) -> Path:
     return folder / f"{_slug(site.name)}.password"
 
 
+def keys_file(site: Site, folder: Path) -> Path:
+    return folder / f"{_slug(site.name)}.keys"
+
+
 def site_template(site: Site) -> str:
     """A site file with comments that say how to fill it in."""
     return _render("site.toml", site=site)
 
 
-def provision(sites: Sequence[Site], broker: Url, board: str, folder: Path) -> list[Board]:
-    """Write ESPHome's and Mosquitto's files. Passwords already in the folder are kept."""
+def provision(
+    sites: Sequence[Site],
+    broker: Url,
+    board: str,
+    folder: Path,
+    access_point: str | None = None,
+    renew: Sequence[str] = (),
+) -> list[Board]:
+    """Write ESPHome's and Mosquitto's files. Secrets and settings already in the folder are kept,
+    but for the secrets of the boards named in `renew`."""
     if len({site.name for site in sites}) < len(sites):
         raise InputError("two of the sites have the same name")
     if not re.fullmatch(r"[\w.-]+", board):
         raise InputError(f"{board!r} is not a board's name, such as esp32dev or esp32-c3-devkitm-1")
+    if access_point and not mac_digits(access_point):
+        raise InputError(
+            f"{access_point!r} is not an access point's MAC, such as a4:cf:12:0b:33:7e"
+        )
+    boards = [Board(site, node) for site in sites for node in site.ids]
+    if unknown := sorted(set(renew) - {it.name for it in boards}):
+        raise InputError(f"no board is named {unknown[0]!r}; the first is {boards[0].name}")
     host, port = address_of(broker)
     authority = broker.options("ca").get("ca")
     if (broker.scheme == "mqtts") != (authority is not None):
@@ -73,13 +104,9 @@ def provision(sites: Sequence[Site], broker: Url, board: str, folder: Path) -> l
     certificate = Path(authority).read_text(errors="replace") if authority else None
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    boards = [Board(site, node) for site in sites for node in site.ids]
-    names = [it.secret(kind) for it in boards for kind in ("mqtt", "ota", "client")]
-    known = _secrets(folder / "secrets.yaml", names)
-    passwords = {it.user: known[it.secret("mqtt")] for it in boards}
-    passwords |= {service_user(site): _password(password_file(site, folder)) for site in sites}
-    passwords[HOME_ASSISTANT_USER] = _password(folder / f"{HOME_ASSISTANT_USER}.login")
-
+    (folder / GENERATED).mkdir(mode=0o700, exist_ok=True)
+    known = _secrets(folder / "secrets.yaml", boards, renew)
+    _write(folder / GENERATED / "radioshadow.h", FIRMWARE.read_text("utf-8"))
     for it in boards:
         config = _render(
             "node.yaml",
@@ -88,10 +115,23 @@ def provision(sites: Sequence[Site], broker: Url, board: str, folder: Path) -> l
             host=host,
             port=port,
             certificate=certificate,
-            topic=Topics(it.site.name).rss_of(it.node),
+            access_point=bytes.fromhex(mac_digits(access_point or "") or "").hex(":"),
+            topics=Topics(it.site.name),
             milliseconds=round(1000 * (it.site.frame_period or DEFAULT_PERIOD)),
         )
-        _write(folder / f"{it.name}.yaml", config)
+        _write(folder / GENERATED / f"{it.name}.yaml", config)
+        _write_owners_config(it, folder / f"{it.name}.yaml")
+    for site in sites:
+        keys = {it.node: known[it.secret("beacon")] for it in boards if it.site is site}
+        _write(keys_file(site, folder), json.dumps(keys, indent=0))
+    _write(folder / "radioshadow.conf", _render("mosquitto.conf", port=port, tls=bool(authority)))
+    _write_logins(sites, boards, known, folder)
+    return boards
+
+
+def _write_logins(
+    sites: Sequence[Site], boards: list[Board], known: dict[str, str], folder: Path
+) -> None:
     acl = _render(
         "mosquitto.acl",
         sites=[(site, Topics(site.name), service_user(site)) for site in sites],
@@ -100,20 +140,43 @@ def provision(sites: Sequence[Site], broker: Url, board: str, folder: Path) -> l
         status=HOME_ASSISTANT_STATUS,
     )
     _write(folder / "radioshadow.acl", acl)
-    _write(folder / "radioshadow.conf", _render("mosquitto.conf", port=port, tls=bool(authority)))
+    passwords = {it.user: known[it.secret("mqtt")] for it in boards}
+    passwords |= {service_user(site): _password(password_file(site, folder)) for site in sites}
+    passwords[HOME_ASSISTANT_USER] = _password(folder / f"{HOME_ASSISTANT_USER}.login")
     hashes = (f"{user}:{_hashed(password)}\n" for user, password in passwords.items())
     _write(folder / "radioshadow.passwd", "".join(hashes))
-    return boards
 
 
-def _secrets(path: Path, names: list[str]) -> dict[str, str]:
+def _write_owners_config(board: Board, path: Path) -> None:
+    """Written once. A whole config of release 0.1 is set aside, and sections added to it kept."""
+    text = _render("board.yaml", it=board)
+    if path.exists():
+        old = path.read_text("utf-8-sig", errors="replace")
+        if "static const char *const beacons[]" not in old:
+            return
+        path.replace(path.with_suffix(".yaml.old"))
+        log.warning("%s is now %s.old; copy any changes to its own sections over", path, path.name)
+        _, *parts = re.split(r"^(\w+):", old, flags=re.MULTILINE)
+        sections = dict(zip(parts[::2], parts[1::2], strict=True))
+        text = text.rstrip() + sections.pop("packages", "\n")
+        text += "".join(f"{key}:{it}" for key, it in sections.items() if key not in OLD_SECTIONS)
+    _write(path, text)
+
+
+def _secrets(path: Path, boards: list[Board], renew: Sequence[str]) -> dict[str, str]:
     """ESPHome's secrets file, with what it lacks added at its end."""
     text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+    for name in (it.secret(kind) for it in boards if it.name in renew for kind in SECRET_BYTES):
+        text = re.sub(rf"^{name}\s*:.*\n?", "", text, flags=re.MULTILINE)
     try:
         known = dict(yaml.load(text, yaml.BaseLoader) or {})
     except (yaml.YAMLError, ValueError):
         raise InputError(f"{path}: this is not a YAML file of names and secrets") from None
-    wanted = WIFI | {name: secrets.token_hex(11) for name in names}
+    wanted = WIFI | {
+        it.secret(kind): secrets.token_hex(size)
+        for it in boards
+        for kind, size in SECRET_BYTES.items()
+    }
     if missing := {name: value for name, value in wanted.items() if name not in known}:
         _write(path, f"{text.rstrip()}\n{yaml.safe_dump(missing, sort_keys=False)}".lstrip("\n"))
     return missing | known
@@ -155,7 +218,7 @@ def _render(template: str, **values: Any) -> str:
     )
     templates.filters["c"] = _c_string
     templates.filters["toml"] = lambda text: tomli_w.dumps({"v": text}).removeprefix("v = ").strip()
-    return templates.get_template(template).render(values)
+    return templates.get_template(template).render(values, generated=GENERATED)
 
 
 def _write(path: Path, text: str) -> None:

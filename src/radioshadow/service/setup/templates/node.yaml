@@ -1,10 +1,28 @@
-# A radioshadow node. Flash it with: esphome run {{ it.name }}.yaml
-# It broadcasts its id, and reports how strongly it hears the site's other nodes.
 # `radioshadow provision` writes this file afresh each time it runs.
-{% set ids = it.site.ids %}
+# Your own settings go in ../{{ it.name }}.yaml, where they are kept and take precedence.
+substitutions:
+  radioshadow_key: !secret {{ it.secret("beacon") }}
+
 esphome:
   name: "{{ it.name }}"
-  min_version: 2025.8.0
+  min_version: 2026.6.4  # before it, any transmitter in range could overrun ESP-NOW's buffer
+  includes:
+    - {{ generated }}/radioshadow.h
+  on_boot:
+    - then:
+        - lambda: |-
+            radioshadow::node.start(id(broker), {
+              "${radioshadow_key}",
+              {{ topics.rss_of(it.node) | c }},
+              {{ topics.challenge | c }},
+              {{ milliseconds }},
+              {{ it.site.ids.index(it.node) }},
+              {
+{% for id in it.site.ids %}
+                { {{ (it.site.name ~ "/" ~ id) | c }}, {{ id | tojson | c }} },
+{% endfor %}
+              },
+            });
 
 esp32:
   board: {{ board }}
@@ -15,9 +33,15 @@ logger:
   level: INFO
 
 wifi:
-  ssid: !secret wifi_ssid
-  password: !secret wifi_password
+  networks:
+    - ssid: !secret wifi_ssid
+      password: !secret wifi_password
+{% if access_point %}
+      bssid: "{{ access_point }}"
+  fast_connect: true
+{% endif %}
   power_save_mode: none  # a sleeping radio misses broadcasts
+  post_connect_roaming: false  # so does one that scans other channels
 
 ota:
   - platform: esphome
@@ -37,55 +61,25 @@ mqtt:
 {% endif %}
   clean_session: true
   reboot_timeout: 0s
+  idf_send_async: true  # or else a publish can block for longer than the watchdog allows
   # The broker lets this node publish its readings and nothing else.
   discovery: false
   discover_ip: false
   topic_prefix: null
   log_topic: null
 
-globals:
-  - id: heard  # dBm from each node since the last report; 0 is nothing
-    type: int8_t[{{ ids | length }}]
+hmac_sha256:
 
-# No peers are listed, so no MAC need be known and ESP-NOW's limit of 20 peers does not apply.
-# Every broadcast then arrives at on_unknown_peer; on_broadcast fires only for peers.
+# No board is a peer, so no MAC need be known and ESP-NOW's limit of 20 peers does not apply.
+# Every packet then arrives at on_unknown_peer; on_broadcast fires only for peers.
 espnow:
   auto_add_peer: false
+  peers:
+    - "FF:FF:FF:FF:FF:FF"
   on_unknown_peer:
-    - lambda: |-
-        static const char *const beacons[] = {
-{% for id in ids %}
-          {{ (it.site.name ~ "/" ~ id) | c }},
-{% endfor %}
-        };
-        for (int i = 0; i < {{ ids | length }}; i++) {
-          if (size == strlen(beacons[i]) && memcmp(data, beacons[i], size) == 0) {
-            const int rssi = info.rx_ctrl->rssi;
-            id(heard)[i] = rssi < 0 ? rssi : -1;
-          }
-        }
+    - lambda: radioshadow::node.hear(info, data, size);
 
 interval:
-  # Twice a report, so that one lost broadcast leaves no hole.
-  - interval: {{ milliseconds // 2 }}ms
+  - interval: 10ms
     then:
-      - espnow.broadcast:
-          data: {{ (it.site.name ~ "/" ~ it.node).encode() | list }}
-  - interval: {{ milliseconds }}ms
-    then:
-      - lambda: |-
-          static const char *const keys[] = {
-{% for id in ids %}
-            {{ id | tojson | c }},
-{% endfor %}
-          };
-          std::string report = "{";
-          for (int i = 0; i < {{ ids | length }}; i++) {
-            if (id(heard)[i] != 0) {
-              char reading[8];
-              snprintf(reading, sizeof reading, ":%d", id(heard)[i]);
-              report.append(report.size() > 1 ? "," : "").append(keys[i]).append(reading);
-              id(heard)[i] = 0;
-            }
-          }
-          id(broker).publish(std::string({{ topic | c }}), report + "}");
+      - lambda: radioshadow::node.tick();
