@@ -1,6 +1,7 @@
 """The one way in which inner loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar, cast
 
 import numba
@@ -10,8 +11,11 @@ Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
 
 def compiled(function: Kernel) -> Kernel:
-    jit = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-    return cast(Kernel, jit(function))
+    kernel = numba.njit(fastmath=True, nogil=True, error_model="numpy")(function)
+    # With nowhere to write, each start compiles afresh. A cache is code, so /tmp will not do.
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return cast(Kernel, kernel)
 
 
 @compiled
