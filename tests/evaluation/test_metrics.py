@@ -44,7 +44,7 @@ def test_errors_are_in_metres_for_a_site_in_feet():
 
 def test_scores_cover_only_labelled_frames():
     fixes = [
-        seen(HERE, time=0, tolerates=5),
+        seen(HERE, time=0, tolerates=5, tolerates_broadcast=8),
         seen((1, 4), time=1, tolerates=2, suspect=("b",)),
         Fix(2, "unknown"),
         seen((9, 9), time=5),
@@ -68,6 +68,7 @@ def test_scores_cover_only_labelled_frames():
             "wrong": 0.25,
             "accusing": 0.25,
             "median_tolerates": 5,
+            "median_tolerates_broadcast": 8,
         }
     )
     assert metrics.accused(outcomes, SITE) == {"b": 0.25}

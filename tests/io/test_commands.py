@@ -51,8 +51,18 @@ def assert_at_the_spot(output):
 def test_train_then_locate(run, caplog):
     assert "12 nodes over 4.0 × 4.0 m, 3 channels" in run(*TRAIN)
     assert_at_the_spot(run(*LOCATE, "--json"))
-    heading, *rows, _, summary = run(*LOCATE).splitlines()
-    assert heading.split() == ["time", "state", "position", "(m)", "tolerates", "nodes"]
+    table, certificate, summary = run(*LOCATE).strip("\n").split("\n\n")
+    heading, *rows = table.splitlines()
+    assert "still favours" in certificate
+    assert heading.split() == [
+        "time",
+        "state",
+        "position",
+        "(m)",
+        "tolerates",
+        "broadcast",
+        "nodes",
+    ]
     assert len(rows) == 12 and "occupied" in rows[-1]
     assert summary.startswith("12 frames: ")
     assert not caplog.records

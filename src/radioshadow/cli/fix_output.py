@@ -14,6 +14,11 @@ from radioshadow.data.site import Site
 if TYPE_CHECKING:
     from radioshadow.step import Step
 
+CERTIFICATE = (
+    "The evidence still favours an answer with the influence of any so many nodes removed:\n"
+    "all their links (tolerates), or their reports and transmit power (broadcast)."
+)
+
 
 class JsonLines:
     def row(self, fix: Fix) -> str:
@@ -30,6 +35,7 @@ class FixTable:
         self._site = site
         self._place_width = 18 + max((len(zone.name) + 1 for zone in site.zones), default=4)
         self._time_width = 0
+        self._certified = False
         self._states: Counter[str] = Counter()
         self._named: Counter[tuple[str, str]] = Counter()
         self._findings: dict[tuple[str, str], Finding] = {}
@@ -39,7 +45,7 @@ class FixTable:
         if not self._states:
             self._time_width = max(10, len(time))
             position = f"position ({self._site.units})"
-            heading = self._line("time", "state", position, "tolerates", "nodes")
+            heading = self._line("time", "state", position, "tolerates  broadcast", "nodes")
         self._states[fix.state] += 1
         lists = {"dead": fix.dead, "suspect": fix.suspect}
         self._named.update((node, kind) for kind, nodes in lists.items() for node in nodes)
@@ -51,14 +57,17 @@ class FixTable:
             for person in fix.people
         ] or [""]
         nodes = "; ".join(f"{kind} {', '.join(ids)}" for kind, ids in lists.items() if ids)
-        tolerates = "" if fix.tolerates is None else str(fix.tolerates)
+        claims = (fix.tolerates, fix.tolerates_broadcast)
+        self._certified |= claims != (None, None)
+        tolerates = "  ".join(f"{'' if claim is None else claim:>9}" for claim in claims)
         row = self._line(time, fix.state, first, tolerates, nodes)
         return heading + row + "".join(self._line("", "", other, "", "") for other in others)
 
     def summary(self) -> str:
         frames = self._states.total()
         states = ", ".join(f"{count} {state}" for state, count in self._states.most_common())
-        lines = ["", f"{frames} frame{'s' * (frames != 1)}: {states}"]
+        lines = ["", CERTIFICATE] if self._certified else []
+        lines += ["", f"{frames} frame{'s' * (frames != 1)}: {states}"]
         for (node, kind), count in self._named.most_common():
             finding = self._findings.get((node, kind))
             why = f": {finding.detail}" if finding else ""
@@ -67,7 +76,7 @@ class FixTable:
 
     def _line(self, time: str, state: str, place: str, tolerates: str, nodes: str) -> str:
         left = f"{time:>{self._time_width}}  {state:<8}  {place:<{self._place_width}}"
-        return f"{left}  {tolerates:>9}  {nodes}".rstrip() + "\n"
+        return f"{left}  {tolerates:>20}  {nodes}".rstrip() + "\n"
 
 
 def printed(

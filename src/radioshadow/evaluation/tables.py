@@ -24,7 +24,9 @@ def print_scores(scores: Scores, accused: dict[str, float]) -> None:
     def metres(length: float | None) -> str:
         return "-" if length is None else f"{length:.2f} m"
 
-    tolerates = "-" if scores.median_tolerates is None else f"{scores.median_tolerates:g}"
+    def nodes(count: float | None) -> str:
+        return "-" if count is None else f"{count:g}"
+
     rows = [
         ("labelled frames", f"{scores.frames:,}"),
         ("  with a person", f"{scores.occupied_frames:,}"),
@@ -38,7 +40,8 @@ def print_scores(scores: Scores, accused: dict[str, float]) -> None:
         ("  nobody read as occupied", percent(scores.false_alarms)),
         ("unknown", percent(scores.unknown)),
         ("wrong (other state, or over 0.75 m off)", percent(scores.wrong)),
-        ("median tolerates", tolerates),
+        ("median tolerates", nodes(scores.median_tolerates)),
+        ("median tolerates_broadcast", nodes(scores.median_tolerates_broadcast)),
         ("frames accusing a node", percent(scores.accusing)),
         *((f"  node {node}", percent(share)) for node, share in accused.items()),
     ]

@@ -99,6 +99,7 @@ class Dataset:
         readings = without_self_links(readings[:, None] if readings.ndim == 3 else readings)
         clock = np.arange(len(readings), dtype=float) if times is None else np.asarray(times, float)
         recording = Recording(clock, readings, tuple(map(str, range(readings.shape[1]))))
+        recording = recording.cleaned()
         if truth.shape != (len(recording), 2):
             raise InputError(
                 f"positions must be [frame, 2] for {len(recording)} frames, and their shape is "

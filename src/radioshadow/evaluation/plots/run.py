@@ -97,6 +97,8 @@ def _render(
     zones = [*axes.patches, *axes.texts]
     for index, (fix, heat) in enumerate(kept.items):
         claim = f", tolerates {fix.tolerates}" if fix.tolerates is not None else ""
+        if fix.tolerates_broadcast is not None:
+            claim += f" ({fix.tolerates_broadcast} broadcast)"
         caption.set_text(f"{fix.time - fixes[0].time:.1f} s   {fix.state}{claim}")
         floor.draw_evidence(axes, site, heat, model.grid)
         trail = fixes[max(index - TRAIL_FRAMES, 0) : index + 1]
