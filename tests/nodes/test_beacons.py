@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 from nodes.air import (
     IDS,
     ODD,
-    PERIOD,
     TICK,
     Air,
     Bench,
