@@ -118,19 +118,19 @@ def test_a_replay_gives_what_the_service_gave(watched):
 
 
 def test_the_rolling_recording_keeps_to_its_limit_and_keeps_the_newest(tmp_path, model):
-    with Watched(tmp_path, model, recording_bytes=150_000) as watched:
+    with Watched(tmp_path, model, recording_bytes=80_000) as watched:
         began = watched.time
         for _ in range(10):
-            watched.run(30, period=0.5)
-            assert sum(it.stat().st_size for it in (tmp_path / "recording").iterdir()) <= 150_000
+            watched.run(30, period=1)
+            assert sum(it.stat().st_size for it in (tmp_path / "recording").iterdir()) <= 80_000
         (tmp_path / "kept.csv").write_bytes(b"".join(watched.monitor.recording(0, watched.time)))
     times = read_recording(tmp_path / "kept.csv", SITE).times
     assert times[0] > began + 60 and times[-1] == watched.time
-    assert set(np.diff(times).tolist()) == {0.5}
+    assert set(np.diff(times).tolist()) == {1}
 
 
 def test_a_damaged_segment_costs_only_itself(watched):
     watched.run(130, period=1)
-    first, *_ = sorted((watched.folder.path / "recording").glob("*.csv.gz"))
+    first, *_ = sorted((watched.folder.path / "recording").glob("*.npz.xz"))
     first.write_bytes(b"\x1f\x8b" + bytes(100))
     assert len(list(watched.monitor.replay(0, watched.time))) == 70

@@ -214,6 +214,10 @@ class Monitor:
                 rows.write(frame, layout)
                 yield rows.take()
 
+    def forget_readings(self, start: float, end: float) -> None:
+        self.journal.settle()
+        self._rolling.forget(start, end)
+
     def replay(self, start: float, end: float) -> Iterator[Step]:
         """A time range judged again, from the trust and background that the service had then."""
         layout, model = self._settled_layout(), self.model

@@ -17,6 +17,7 @@ from radioshadow.errors import InputError
 from radioshadow.model.trained import Model
 from radioshadow.service.alerts.alarms import Rules
 from radioshadow.service.alerts.notifier import notifiers
+from radioshadow.service.care.looking_after import LookingAfter
 from radioshadow.service.http import dashboard
 from radioshadow.service.http.access import Access
 from radioshadow.service.http.api import create_app
@@ -83,6 +84,9 @@ class Service:
             elif site:
                 self.monitor.use_site(site)
             self.app = create_app(self.monitor, self._access)
+            self.looking_after = LookingAfter(self.monitor)
+            self.looking_after.mount(self.app, len(self._notifiers))
+            stack.callback(self.looking_after.care.save)
             stack.callback(dashboard.mount(self.app, self.monitor).close)
             self._resources = stack.pop_all()
 
@@ -110,6 +114,7 @@ class Service:
         workers.start("source", lambda stop: keep_running(self._source, receiver, stop), wait=False)
         for notifier in self._notifiers:
             workers.start("notifier", notifier.run)
+        self.looking_after.start(workers)
         workers.start("http", self._http_server())
         return self
 

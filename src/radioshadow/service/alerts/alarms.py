@@ -166,13 +166,15 @@ class Alarms:
         signs: dict[Key, Sign] = {}
         still_after = self._rules.still_after
         if still_after and self._stillness.seconds >= still_after:
+            scale, places = site.metres_per_unit, self._stillness.places
+            zones = dict.fromkeys(site.zone_at(x / scale, y / scale) for x, y in places)
+            where = " and ".join(f"in {zone}" for zone in zones if zone)
             if fix.state == "occupied":
-                message = f"Someone is there and has not moved for {still_after:g} s."
+                message = f"Someone is {where or 'there'} and has not moved for {still_after:g} s."
                 signs["still", None] = Sign(message)
             elif fix.reason == "out_of_sight":
-                message = (
-                    f"Someone is out of sight, and was last seen moving {still_after:g} s ago."
-                )
+                seen = f"last seen moving {still_after:g} s ago {where}".strip()
+                message = f"Someone is out of sight, and was {seen}."
                 signs["still", None] = Sign(message)
         if fix.state != "occupied":
             return signs

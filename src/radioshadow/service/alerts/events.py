@@ -7,7 +7,12 @@ Kind = Literal[
     "intrusion", "still", "ended", "occupied", "empty",
     "tamper", "dead", "deaf", "unheard", "blind", "unsure", "stale_background", "storage",
     "recovered", "armed", "disarmed", "vacuum", "background", "model", "started", "stopped",
+    "care", "reminder", "acknowledged", "resolved", "summary", "test", "deleted",
 ]  # fmt: skip
+ABOUT_PEOPLE = (
+    "intrusion", "still", "ended", "occupied", "empty",
+    "care", "reminder", "acknowledged", "resolved", "summary",
+)  # fmt: skip
 ABOUT_THE_MESH = ("tamper", "dead", "deaf", "unheard", "blind", "storage", "recovered")
 
 

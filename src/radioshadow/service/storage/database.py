@@ -45,11 +45,14 @@ class Rows:
 
     events: list[Row] = field(default_factory=list)
     state: dict[str, bytes] = field(default_factory=dict)
+    forgotten: list[Row] = field(default_factory=list)
+    """The ids of events to delete."""
 
     def write_to(self, db: sqlite3.Connection) -> None:
         with db:
             db.executemany("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?)", self.events)
             db.executemany("REPLACE INTO state VALUES (?, ?)", self.state.items())
+            db.executemany("DELETE FROM events WHERE id = ?", self.forgotten)
             if self.events:
                 db.execute("DELETE FROM events WHERE id <= ?", (self.events[-1][0] - MAX_EVENTS,))
 
@@ -70,8 +73,8 @@ class Database:
                 # This way a write-ahead log is read without a shared-memory file, which needs room.
                 db.execute("PRAGMA locking_mode = EXCLUSIVE")
                 self._check_version(db)
-                events = {row[0]: row for row in _readable(db, "events")}
-                state = {row[0]: row[1] for row in _readable(db, "state")}
+                events = {row[0]: row for row in readable_rows(db, "events")}
+                state = {row[0]: row[1] for row in readable_rows(db, "state")}
                 rows.events = [row for _, row in sorted(events.items()) if _is(row, EVENT_TYPES)]
                 rows.state = dict(row for row in state.items() if _is(row, (str, bytes)))
                 (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
@@ -87,6 +90,7 @@ class Database:
             with closing(self._connect()) as db:
                 # With no write-ahead log, the one file holds everything after each commit.
                 db.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL;")
+                db.execute("PRAGMA secure_delete = ON")
                 self._check_version(db)
                 rows.write_to(db)
         except sqlite3.Error as error:
@@ -123,7 +127,7 @@ class Database:
             )
 
 
-def _readable(db: sqlite3.Connection, table: str) -> Iterator[Row]:
+def readable_rows(db: sqlite3.Connection, table: str) -> Iterator[Row]:
     """A table's rows. If a page is bad, those before it, and then those after it."""
     for order in ("ASC", "DESC"):
         with suppress(sqlite3.DatabaseError):

@@ -15,7 +15,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from radioshadow.arrays import Arrays
 from radioshadow.service.alerts.events import Event
-from radioshadow.service.storage.database import SCHEMA, DamagedError, Database, Overflow, Rows
+from radioshadow.service.storage.database import (
+    MAX_EVENTS,
+    SCHEMA,
+    DamagedError,
+    Database,
+    Overflow,
+    Row,
+    Rows,
+)
 from radioshadow.service.storage.faults import Faults
 
 log = logging.getLogger(__name__)
@@ -47,6 +55,7 @@ class Store:
         overflow.write_to(self._db)
         self._saved_event = rows.events[-1][0] if rows.events else 0
         self._unsaved = set(overflow.state)
+        self._forgotten: list[Row] = []
         self._overflowing = overflow != Rows()
         self.newest_event = max((event.id for event in self.events(1)), default=0)
         self.newest_event_at_start = self.newest_event
@@ -82,6 +91,15 @@ class Store:
             if rows:
                 Rows(events=list(rows)).write_to(self._db)
                 self.newest_event += len(rows)
+                self._note_change()
+
+    def forget(self, kinds: Collection[str], start: float, end: float) -> None:
+        """Delete such events of a time range. The newest of all stays, so that ids keep rising."""
+        with self._changed:
+            events = self.events(MAX_EVENTS, self.newest_event, kinds=kinds, start=start, end=end)
+            if ids := [(event.id,) for event in events]:
+                Rows(forgotten=ids).write_to(self._db)
+                self._forgotten += ids
                 self._note_change()
 
     def report_damage(self, message: str) -> None:
@@ -210,6 +228,7 @@ class Store:
         with self._changed:
             events = self._db.execute("SELECT * FROM events WHERE id > ?", (self._saved_event,))
             rows = Rows(events.fetchall(), {it: self._read(it) or b"" for it in self._unsaved})
+            rows.forgotten = list(self._forgotten)
             self._unsaved.clear()
         try:
             write(rows)
@@ -221,6 +240,8 @@ class Store:
             if isinstance(error, DamagedError):
                 self._replace_file(str(error))
             raise
+        with self._changed:
+            del self._forgotten[: len(rows.forgotten)]
         self._saved_event = rows.events[-1][0] if rows.events else self._saved_event
         self._overflow.reserve()
         if self._overflowing:
