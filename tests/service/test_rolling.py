@@ -91,4 +91,4 @@ def test_a_week_of_a_flat_fits_the_default_limit(tmp_path):
     for number in range(4, week + 4):
         (minute.parent / f"{number:08d}-{number * 60_000}.npz.xz").hardlink_to(minute)
     RollingRecording(minute.parent, 500_000_000)
-    assert len(list(minute.parent.iterdir())) == week + 3
+    assert len(list(minute.parent.glob("*.xz"))) == week + 3

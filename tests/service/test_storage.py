@@ -121,7 +121,7 @@ def test_the_rolling_recording_keeps_to_its_limit_and_keeps_the_newest(tmp_path,
     with Watched(tmp_path, model, recording_bytes=80_000) as watched:
         began = watched.time
         for _ in range(10):
-            watched.run(30, period=1)
+            watched.run(60, period=1)
             assert sum(it.stat().st_size for it in (tmp_path / "recording").iterdir()) <= 80_000
         (tmp_path / "kept.csv").write_bytes(b"".join(watched.monitor.recording(0, watched.time)))
     times = read_recording(tmp_path / "kept.csv", SITE).times

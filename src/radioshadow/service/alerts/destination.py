@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from radioshadow.errors import InputError
-from radioshadow.service.alerts.events import Event
+from radioshadow.service.alerts.events import GOOD_NEWS, Event
 
 
 class Destination:
@@ -33,7 +33,7 @@ class Destination:
                 title=f"{title}: {', '.join(kinds)}",
                 body="\n".join(lines),
                 body_format="text",
-                notify_type="success" if list(kinds) == ["recovered"] else "warning",
+                notify_type="success" if kinds.keys() <= GOOD_NEWS else "warning",
             )
         )
 

@@ -13,6 +13,7 @@ ABOUT_PEOPLE = (
     "intrusion", "still", "ended", "occupied", "empty",
     "care", "reminder", "acknowledged", "resolved", "summary",
 )  # fmt: skip
+GOOD_NEWS = {"recovered", "resolved", "acknowledged", "summary", "test"}
 ABOUT_THE_MESH = ("tamper", "dead", "deaf", "unheard", "blind", "storage", "recovered")
 
 

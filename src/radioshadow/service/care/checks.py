@@ -8,10 +8,11 @@ from typing import ClassVar
 from radioshadow.data.site import Site
 from radioshadow.service.care.rules import Rule, RuleKind
 from radioshadow.service.history.local_time import LocalTime, duration
-from radioshadow.service.history.presence import BORDER_METRES, Condition, Occupant, metres_from
+from radioshadow.service.history.presence import Condition, Occupant, metres_from
 from radioshadow.service.history.summary import CAUSES, place
 
 STILL_METRES = 1.0
+BORDER_METRES = 0.5
 BEDSIDE_METRES = 1.0
 """Someone placed this near the bed may well be in it, so has not been seen to get up."""
 SETTLE_SECONDS = 300.0

@@ -17,7 +17,8 @@ Condition = Literal["occupied", "empty", Gap]
 APPEAR_SECONDS, VANISH_SECONDS = 2.0, 10.0
 COMPANY_SECONDS = 8.0
 """For a further person to come or go: one person is now and then taken for two."""
-BORDER_METRES = 0.5
+NEAR_METRES, CLEAR_METRES = 0.4, 1.0
+"""Barely past a border, and well past it."""
 CROSS_SECONDS, ENTER_SECONDS, LINGER_SECONDS = 2.0, 4.0, 60.0
 """To change zone: when well past the border, into an inner zone, and when barely past it."""
 STAY_SECONDS = 10.0
@@ -123,7 +124,8 @@ def _seconds_to_believe(person: Person, held: str | None, site: Site) -> float:
         return STAY_SECONDS
     if held is None or not (outside := metres_from(person, held, site)):
         return ENTER_SECONDS
-    return CROSS_SECONDS if outside > BORDER_METRES else LINGER_SECONDS
+    clearness = min((outside - NEAR_METRES) / (CLEAR_METRES - NEAR_METRES), 1.0)
+    return 1 / max(clearness / CROSS_SECONDS, 1 / LINGER_SECONDS)
 
 
 def _pair(
