@@ -1,7 +1,5 @@
 """Classifiers on surveys unlike the paper's: walked, tiny, and with no person in them."""
 
-import pkgutil
-
 import numpy as np
 import pytest
 
@@ -10,6 +8,7 @@ from radioshadow.evaluation.metrics import compare, compare_with_labels, score
 from radioshadow.io import datasets
 from radioshadow.localizers import CLASSIFIERS
 from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers.registry import learner_of
 from radioshadow.pipeline import locate
 from radioshadow.progress import silent
 from radioshadow.training import train
@@ -29,7 +28,14 @@ def test_a_walk_one_way_teaches_the_way_back(captures, method):
 
 @pytest.mark.parametrize(
     ("method", "preset"),
-    [("cnn", "quick"), ("be-cnn", "paper"), ("svm", "default"), ("knn", "default")],
+    [
+        ("cnn", "quick"),
+        ("be-cnn", "paper"),
+        ("svm", "default"),
+        ("knn", "default"),
+        ("mle", "default"),
+        ("sparse-coding", "default"),
+    ],
 )
 def test_three_nodes_and_one_frame_of_one_spot_are_enough(method, preset):
     background = np.where(np.eye(3), np.nan, -60).astype(np.float32)[None]
@@ -38,8 +44,7 @@ def test_three_nodes_and_one_frame_of_one_spot_are_enough(method, preset):
     change += np.random.default_rng(0).normal(0, 0.5, change.shape)
     change[[0, 5]] += person
     survey = Survey(change[:5], background, np.ones((1, 2)), np.array([0, 1, 1, 1, 1]))
-    kind = pkgutil.resolve_name(CLASSIFIERS[method])
-    classifier = kind.fit(survey, Settings(preset=preset), silent)
+    classifier = learner_of(method).fit(survey, Settings(preset=preset), silent)
     assert classifier.log_probabilities(change[5:]).argmax(axis=1).tolist() == [0, 1]
 
 

@@ -1,4 +1,4 @@
-"""What SVM and KNN share: a table of examples, and settings chosen on held-out frames."""
+"""What the classical methods share: a table of examples, and settings chosen on held-out frames."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -80,7 +80,7 @@ def tune(
     pool = np.flatnonzero(held_out if held_out.any() else ~held_out)
     count = min(MOST_TRIAL_FRAMES, MOST_READINGS // survey.background.size)
     trial = _subset(survey, rng.choice(pool, count))
-    trial.change[count // 4 :] = Perturber(survey, rng)(trial.change[count // 4 :])
+    trial.change[count // 4 :], _ = Perturber(survey, rng)(trial.change[count // 4 :])
 
     results = []
     for candidate in candidates:

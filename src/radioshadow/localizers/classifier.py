@@ -11,6 +11,7 @@ from radioshadow.errors import InputError
 from radioshadow.progress import Progress
 
 Preset = Literal["default", "paper", "quick"]
+LABEL_BLUR = 0.2  # metres
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""Nearest neighbours: a class scores by its k frames nearest to this one, on the links heard."""
+"""Nearest neighbours: a class scores by its k frames nearest to this one, on the links heard.
+
+Cover and Hart, "Nearest neighbor pattern classification", IEEE Trans. Information Theory, 1967.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -15,7 +15,6 @@ DROPOUT = 0.4
 CLIP_DB = 20.0
 LINEAR_DB = 4.0
 QUIET_POWER = 0.5
-ROUNDING_POWER = 0.1
 TYPICAL_DB = 3.0
 STAND_OUT = 4.0
 
@@ -25,10 +24,14 @@ def plain_image(change: Array) -> Array:
     return jnp.where(jnp.isnan(change), 0.0, change).transpose(0, 2, 3, 1) / TYPICAL_DB
 
 
-def condition(change: Array) -> tuple[Array, Array]:
-    """Each link's two directions averaged and large changes compressed; and 1 where heard."""
-    heard = (~jnp.isnan(change)).astype(change.dtype)
-    clipped = jnp.clip(jnp.where(heard > 0, change, 0.0), -CLIP_DB, CLIP_DB)
+def condition(change: Array, belief: Array | float = 1.0) -> tuple[Array, Array]:
+    """Each link's two directions averaged and large changes compressed; and 1 where heard.
+
+    A reading counts as heard only as far as it is believed, from 0 to 1.
+    """
+    missing = jnp.isnan(change)
+    heard = jnp.where(missing, 0.0, belief)
+    clipped = heard * jnp.clip(jnp.where(missing, 0.0, change), -CLIP_DB, CLIP_DB)
     directions = heard + heard.mT
     mean = (clipped + clipped.mT) / jnp.maximum(directions, 1.0)
     return LINEAR_DB * jnp.arcsinh(mean / LINEAR_DB), jnp.minimum(directions, 1.0)
@@ -41,25 +44,16 @@ def scaled_image(values: Array, heard: Array) -> Array:
     return (values * jax.lax.rsqrt(power + quiet)).transpose(0, 2, 3, 1)
 
 
+def image_with_mask(values: Array, heard: Array) -> Array:
+    """With a plane for what was heard: a link with no shadow is evidence, and a blank one none."""
+    mask = 2 * (heard.mean(1) - heard.mean((1, 2, 3))[:, None, None])
+    return jnp.concatenate([scaled_image(values, heard), mask[..., None]], axis=-1)
+
+
 def each_link_once(symmetric: Array) -> Array:
     """`[frame, channel, rx, tx]` as `[frame, link]`."""
     rx, tx = np.triu_indices(symmetric.shape[-1], 1)
     return symmetric[:, :, rx, tx].reshape(len(symmetric), -1)
-
-
-def match(values: Array, heard: Array, templates: Array, sharpness: Array) -> Array:
-    """How well each class's template `[class, link]` fits the links that were heard."""
-    values, heard = each_link_once(values), each_link_once(heard)
-    count = heard.sum(1, keepdims=True) + 1
-    if len(values) == 1:
-        # One pass over the templates, where the products below take three.
-        misfit = (heard * jnp.square(values - templates)).sum(1)[None]
-    else:
-        power = jnp.square(values).sum(1, keepdims=True)
-        misfit = power - 2 * values @ templates.T + heard @ jnp.square(templates).T
-    # The logarithm makes the score independent of the noise level.
-    fit = -jnp.log(jnp.maximum(misfit, 0) / count + ROUNDING_POWER)
-    return fit * jnp.exp(sharpness[0]) * (2 * count) ** (0.5 + sharpness[1] / 4)
 
 
 def convolve(maps: Array, kernel: Array, stride: int = 1) -> Array:
@@ -92,5 +86,8 @@ def empty_by_default(scores: Array) -> Array:
     )
 
 
-def dropout(features: Array, key: Array) -> Array:
+def dropout(features: Array, key: Array | None) -> Array:
+    """Only training has a key."""
+    if key is None:
+        return features
     return features * jax.random.bernoulli(key, 1 - DROPOUT, features.shape) / (1 - DROPOUT)

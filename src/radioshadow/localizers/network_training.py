@@ -1,41 +1,36 @@
 """Pretraining on clean frames, then defence training on perturbed ones."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import numpy as np
 import optax
 from jax import Array
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.data.survey import Survey
-from radioshadow.localizers.classifier import Settings, evenly, frames_by_class, kinship
-from radioshadow.localizers.layers import Shapes, Weights, condition, each_link_once
-from radioshadow.localizers.perturbations import Perturber
-from radioshadow.progress import Progress
+from radioshadow.localizers import perturbations
+from radioshadow.localizers.classifier import LABEL_BLUR, Settings, kinship
+from radioshadow.localizers.layers import Weights
+from radioshadow.localizers.network import Batch, Design, Network
+
+PRETRAINING, DEFENCE_TRAINING = "pretraining", "defence training"
 
 PAPER_EPOCHS = 100
 PAPER_BATCH = 300
 PAPER_LEARNING_RATE = 1e-3
 
 BATCH = 48
+LEARNING_RATES = {"default": 2e-3, "quick": 4e-3}
 EMPTY_SHARE = 0.1
 WEIGHT_DECAY = 0.05
-FEWEST_STEPS = 150
-LABEL_BLUR = 0.2  # metres
-
-
-@dataclass(frozen=True)
-class Effort:
-    pretraining_steps: int
-    defence_steps: int
-    learning_rate: float
-
-
-EFFORTS = {"default": Effort(300, 3000, 2e-3), "quick": Effort(60, 150, 4e-3)}
+PRETRAINING_STEPS = 300
+QUICK_SHARE = 0.05
+FEWEST_STEPS = {PRETRAINING: 60, DEFENCE_TRAINING: 150}
 
 
 @dataclass(frozen=True)
@@ -46,82 +41,63 @@ class Plan:
     optimizer: optax.GradientTransformation
 
 
-def train(
-    scores: Callable[[Weights, Array, Array], Array],
-    shapes: Shapes,
-    survey: Survey,
-    settings: Settings,
-    defended: bool,
-    progress: Progress,
-) -> Weights:
-    """Minimise the cross-entropy of `scores(weights, change, dropout_key)` on the survey."""
-    rng = np.random.default_rng(settings.seed)
-    if settings.preset == "paper":
-        plan = _paper_plan(survey, defended, rng, settings.epochs or PAPER_EPOCHS)
-    else:
-        plan = _balanced_plan(survey, defended, rng, EFFORTS[settings.preset], settings.epochs)
+class TrainingStep(NamedTuple):
+    stage: str
+    done: int
+    steps: int
+    network: Network
+    """Good only until the next step, which takes over its memory."""
 
-    def cross_entropy(weights: Weights, change: Array, targets: Array, seed: Array) -> Array:
-        return -(targets * scores(weights, change, jax.random.key(seed))).sum(1).mean()
+
+def training_steps(
+    kind: type[Network], survey: Survey, settings: Settings
+) -> Iterator[TrainingStep]:
+    """Minimise the network's loss on the survey, a batch at a time."""
+    layout = kind.layout_for(survey, settings)
+    rng = np.random.default_rng(settings.seed)
+    plan = (_paper_plan if settings.preset == "paper" else _our_plan)(kind, survey, settings, rng)
 
     @partial(jax.jit, donate_argnums=(0, 1))
     def step(
-        weights: Weights, state: optax.OptState, change: Array, targets: Array, seed: Array
+        weights: Weights, state: optax.OptState, batch: Batch, seed: Array
     ) -> tuple[Weights, optax.OptState]:
-        gradient = jax.grad(cross_entropy)(weights, change, targets, seed)
+        gradient = jax.grad(partial(kind.loss, layout))(weights, batch, jax.random.key(seed))
         updates, state = plan.optimizer.update(gradient, state, weights)
         return optax.apply_updates(weights, updates), state
 
-    targets = kinship(survey.spots, LABEL_BLUR)
-    initial = {name: _initial(shape, rng) for name, shape in shapes.items()}
-    if "templates" in shapes:
-        initial["templates"] = targets @ _class_means(survey)
-    weights: Weights = jax.device_put(initial)
+    weights: Weights = jax.device_put(kind.initial(layout, survey, rng))
     state = jax.jit(plan.optimizer.init)(weights)
-    perturber = Perturber(survey, rng)
+    targets = kinship(survey.spots, LABEL_BLUR)
+    screened = layout.design is Design.SCREENED
+    most_junk = perturbations.MOST_JUNK_IF_SCREENED if screened else perturbations.MOST_JUNK
+    perturber = perturbations.Perturber(survey, rng, most_junk)
+
+    def shown(stage: str, change: Floats) -> tuple[Floats, Mask]:
+        honest = np.zeros((len(change), layout.nodes, 2), bool)
+        if stage == PRETRAINING:
+            return change, honest
+        noise = settings.defence_noise_db
+        return perturber(change) if noise is None else (perturber.noisy(change, noise), honest)
+
     for stage, steps in plan.steps.items():
         for done in range(1, steps + 1):
             frames = next(plan.batches)
-            change = survey.change[frames]
-            if stage == "defence training":
-                noise = settings.defence_noise_db
-                change = perturber(change) if noise is None else perturber.noisy(change, noise)
+            change, forged = shown(stage, survey.change[frames].astype(np.float32))
+            batch = Batch._make([change, targets[survey.classes[frames]], forged])
             # Waiting here lets one batch be drawn during the last step, and no more pile up.
-            weights["dense"].block_until_ready()
-            weights, state = step(
-                weights,
-                state,
-                change.astype(np.float32, copy=False),
-                targets[survey.classes[frames]],
-                rng.integers(2**31),
-            )
-            progress(stage, done, steps)
-    return weights
+            weights["dense_bias"].block_until_ready()
+            weights, state = step(weights, state, batch, rng.integers(2**31))
+            yield TrainingStep(stage, done, steps, kind(layout, weights))
 
 
-def _initial(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """Convolutions start at random; biases and the layers that give the scores, at zero."""
-    if len(shape) < 4:
-        return np.zeros(shape, np.float32)
-    return rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
+def _by_epochs(kind: type[Network], epochs: int, frames: int, batch: int) -> dict[str, int]:
+    steps = math.ceil(epochs * frames / batch)
+    return {PRETRAINING: steps, DEFENCE_TRAINING: steps if kind.defended else 0}
 
 
-def _class_means(survey: Survey) -> Floats:
-    """The mean conditioned frame of each class, `[class, link]`."""
-
-    @jax.jit
-    def mean(change: Array) -> Array:
-        values, heard = map(each_link_once, condition(change))
-        return values.sum(0) / heard.sum(0).clip(min=1)
-
-    return np.stack([mean(survey.change[evenly(own, BATCH)]) for own in frames_by_class(survey)])
-
-
-def _stages(pretraining: int, defence: int, defended: bool) -> dict[str, int]:
-    return {"pretraining": pretraining, "defence training": defence if defended else 0}
-
-
-def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator, epochs: int) -> Plan:
+def _paper_plan(
+    kind: type[Network], survey: Survey, settings: Settings, rng: np.random.Generator
+) -> Plan:
     frames = len(survey.classes)
     size = min(PAPER_BATCH, frames)
 
@@ -133,12 +109,12 @@ def _paper_plan(survey: Survey, defended: bool, rng: np.random.Generator, epochs
             yield waiting[:size]
             waiting = waiting[size:]
 
-    steps = math.ceil(epochs * frames / size)
-    return Plan(_stages(steps, steps, defended), batches(), optax.adam(PAPER_LEARNING_RATE))
+    steps = _by_epochs(kind, settings.epochs or PAPER_EPOCHS, frames, size)
+    return Plan(steps, batches(), optax.adam(PAPER_LEARNING_RATE))
 
 
-def _balanced_plan(
-    survey: Survey, defended: bool, rng: np.random.Generator, effort: Effort, epochs: int | None
+def _our_plan(
+    kind: type[Network], survey: Survey, settings: Settings, rng: np.random.Generator
 ) -> Plan:
     """Show every spot equally often, for about the same time whatever the survey's size."""
     empty = survey.classes == len(survey.spots)
@@ -149,18 +125,25 @@ def _balanced_plan(
         while True:
             yield np.searchsorted(cumulative, rng.random(BATCH) * cumulative[-1])
 
-    # A step costs a fixed part, worth some 2,000 readings, and a part that grows with the mesh.
-    affordable = min(1.0, 3000 / (2000 + survey.background.size))
-    defence_steps = max(FEWEST_STEPS, round(effort.defence_steps * affordable))
-    pretraining_steps = max(FEWEST_STEPS // 5, round(effort.pretraining_steps * affordable))
-    if not defended:
-        pretraining_steps += defence_steps // 5
-    if epochs is not None:
-        pretraining_steps = defence_steps = math.ceil(epochs * len(survey.classes) / BATCH)
-    steps = _stages(pretraining_steps, defence_steps, defended)
+    if settings.epochs:
+        steps = _by_epochs(kind, settings.epochs, len(survey.classes), BATCH)
+    else:
+        steps = _affordable_steps(kind, survey, settings)
     total = sum(steps.values())
-    rate = optax.warmup_cosine_decay_schedule(0.0, effort.learning_rate, total // 20, total)
+    peak = LEARNING_RATES[settings.preset]
+    rate = optax.warmup_cosine_decay_schedule(0.0, peak, total // 20, total)
     return Plan(steps, batches(), optax.adamw(rate, weight_decay=WEIGHT_DECAY, mask=_decays))
+
+
+def _affordable_steps(kind: type[Network], survey: Survey, settings: Settings) -> dict[str, int]:
+    # A step costs a fixed part, worth some 2,000 readings, and a part that grows with the mesh.
+    share = min(1.0, 3000 / (2000 + survey.background.size))
+    share *= QUICK_SHARE if settings.preset == "quick" else 1
+    pretraining = max(FEWEST_STEPS[PRETRAINING], round(PRETRAINING_STEPS * share))
+    defence = max(FEWEST_STEPS[DEFENCE_TRAINING], round(kind.defence_steps * share))
+    if kind.defended:
+        return {PRETRAINING: pretraining, DEFENCE_TRAINING: defence}
+    return {PRETRAINING: pretraining + defence // 5}
 
 
 def _decays(weights: Weights) -> dict[str, bool]:

@@ -6,52 +6,71 @@ from radioshadow.arrays import Floats, Mask
 from radioshadow.data.survey import Survey
 
 FORGED_DBM = (-95, -35)
-MOST_NOISE_IN_SIGNALS = 3.3
-MOST_LYING = 0.25
+MAIN_FAULTS = {"none": 0.05, "noise": 0.3, "loss": 0.4, "lies": 0.25}
+"""Each frame has one grave fault. With several at once, too little is left to learn from."""
+MILD_CHANCE, MILD_STRENGTH = 0.25, 0.3
+MOST_NOISE_IN_SIGNALS = 3.5
 MOST_DROPPED = 0.8
 MOST_LOST = 0.3
+MOST_REPLAYING = 0.25
+MOST_JUNK, MOST_JUNK_IF_SCREENED = 0.25, 0.65
 
 
 class Perturber:
     """Adds noise to frames, replaces some nodes' readings and drops others'."""
 
-    def __init__(self, survey: Survey, rng: np.random.Generator) -> None:
+    def __init__(
+        self, survey: Survey, rng: np.random.Generator, most_junk: float = MOST_JUNK
+    ) -> None:
         self.survey = survey
         self.rng = rng
+        self.most_junk = most_junk
         self.nodes = survey.background.shape[-1]
         self.signal = signal_db(survey)
 
-    def __call__(self, change: Floats) -> Floats:
-        return self.drop(self.add_noise(self.replace(change)))
+    def __call__(self, change: Floats) -> tuple[Floats, Mask]:
+        """The frames, and `[frame, node, 2]`: whether a node's row is false, and its column."""
+        count = len(change)
+        main = self.rng.choice(list(MAIN_FAULTS), (count, 1, 1, 1), p=list(MAIN_FAULTS.values()))
 
-    def replace(self, change: Floats) -> Floats:
-        """Some nodes send random readings, or real ones from another frame."""
+        def strength(fault: str, power: float = 1) -> Floats:
+            mild = self._strength(count, MILD_CHANCE, MILD_STRENGTH)
+            return np.where(main == fault, self._strength(count, 1, 1) ** power, mild)
+
+        change, rows, columns = self.replace(change, self._strength(count, 1, 1) * (main == "lies"))
+        change = self.noisy(change, strength("noise") * MOST_NOISE_IN_SIGNALS * self.signal)
+        # The root favours heavy loss, which is the slowest to learn.
+        change = self.drop(change, strength("loss", 0.5) * MOST_DROPPED)
+        heard = np.asarray(~np.isnan(change).all(axis=1))
+        forged = rows[:, 0, :, 0] & heard.any(axis=2), columns[:, 0, 0] & heard.any(axis=1)
+        return change, np.stack(forged, axis=-1)
+
+    def replace(self, change: Floats, strength: Floats) -> tuple[Floats, Mask, Mask]:
+        """Some nodes send random readings, or real ones from another frame; and which they are."""
         count = len(change)
         low, high = FORGED_DBM
         junk = low + (high - low) * self.rng.random(change.shape, np.float32)
         replayed = self.survey.change[self.rng.integers(len(self.survey.change), size=count)]
-        forged = np.where(self._chance(count, 0.5), junk - self.survey.background, replayed)
-        liars = self._scattered_nodes(self._strength(count, 0.3, MOST_LYING))
-        return np.where(self._readings_of(liars), forged, change)
-
-    def add_noise(self, change: Floats) -> Floats:
-        most = MOST_NOISE_IN_SIGNALS * self.signal
-        return self.noisy(change, self._strength(len(change), 0.5, most))
+        random = self._chance(count, 0.6)
+        forged = np.where(random, junk - self.survey.background, replayed)
+        share = strength * np.where(random, self.most_junk, MOST_REPLAYING)
+        rows, columns = self._readings_of(self._scattered_nodes(share), np.where(random, 0.7, 0.3))
+        return np.where(rows | columns, forged, change), rows, columns
 
     def noisy(self, change: Floats, db: Floats | float) -> Floats:
         return change + db * self.rng.standard_normal(change.shape, np.float32)
 
-    def drop(self, change: Floats) -> Floats:
+    def drop(self, change: Floats, share: Floats) -> Floats:
         """Nodes die or are disbelieved, scattered or side by side, and single readings are lost."""
         count = len(change)
-        share = self._strength(count, 0.7, MOST_DROPPED)
         gone = np.where(
-            self._chance(count, 0.25), self._adjacent_nodes(share), self._scattered_nodes(share)
+            self._chance(count, 0.2), self._adjacent_nodes(share), self._scattered_nodes(share)
         )
-        lost = self.rng.random(change.shape, np.float32) < self._strength(count, 0.2, MOST_LOST)
-        return np.where(self._readings_of(gone) | lost, np.float32(np.nan), change)
+        lost = self.rng.random(change.shape, np.float32) < self._strength(count, 0.15, MOST_LOST)
+        rows, columns = self._readings_of(gone, 0.85)
+        return np.where(rows | columns | lost, np.float32(np.nan), change)
 
-    def _chance(self, count: int, chance: float) -> Mask:
+    def _chance(self, count: int, chance: Floats | float) -> Mask:
         return self.rng.random((count, 1, 1, 1)) < chance
 
     def _strength(self, count: int, chance: float, most: float) -> Floats:
@@ -69,9 +88,9 @@ class Perturber:
         ) % self.nodes
         return np.asarray(ranks < np.floor(share * self.nodes))
 
-    def _readings_of(self, nodes: Mask) -> Mask:
-        """The nodes' rows and, in most frames, their columns too."""
-        return nodes.swapaxes(-1, -2) | (nodes & self._chance(len(nodes), 0.8))
+    def _readings_of(self, nodes: Mask, both_ways: Floats | float) -> tuple[Mask, Mask]:
+        """The nodes' rows and, by the chance `both_ways`, their columns."""
+        return nodes.swapaxes(-1, -2), nodes & self._chance(len(nodes), both_ways)
 
 
 def signal_db(survey: Survey) -> float:

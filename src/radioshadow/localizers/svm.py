@@ -1,4 +1,7 @@
-"""Linear support vector machines, one for each pair of classes."""
+"""Linear support vector machines, one for each pair of classes.
+
+Cortes and Vapnik, "Support-vector networks", Machine Learning 20(3), 1995.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

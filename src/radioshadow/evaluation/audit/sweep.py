@@ -13,11 +13,11 @@ from radioshadow.evaluation.audit import trials
 from radioshadow.evaluation.audit.findings import Findings, summarise
 from radioshadow.evaluation.audit.sample import Sample, draw_sample
 from radioshadow.evaluation.jobs import run_jobs
+from radioshadow.localizers import NETWORKS
 from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
 from radioshadow.simulation.attacks import ATTACKS, ELSEWHERE, Knowledge, whole_dbm
 
-NETWORKS = ("cnn", "be-cnn", "resnet")
 NOISE_DB = (2, 4, 6, 10, 15)
 SHARES_OF_THE_MESH = (0.07, 0.11, 0.14, 0.18, 0.25, 0.36, 0.5, 0.72)
 SEARCHES_A_JOB = 7
