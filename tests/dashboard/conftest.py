@@ -20,17 +20,28 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A phone. A script error, a breach of policy or a request to another host fails the test."""
-    context = browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True)
-    context.set_default_timeout(PATIENCE_MS)
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: sent.url.startswith("http://127.") or faults.append(sent.url))
-    yield page
-    context.close()
+def new_page(browser):
+    """Makes phones. A script error, a breach of policy or a request to another host fails."""
+    contexts, faults = [], []
+
+    def make():
+        contexts.append(browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True))
+        contexts[-1].set_default_timeout(PATIENCE_MS)
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda it: it.url.startswith("http://127.") or faults.append(it.url))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
     assert not faults
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
 
 
 @pytest.fixture

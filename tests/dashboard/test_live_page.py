@@ -1,12 +1,15 @@
 """Watching a room, in a real browser."""
 
 import re
+from datetime import datetime
 
 import pytest
+from dashboard.gestures import centre
 from dashboard.rig import IN_THE_DOOR, MARKUP, SITE, Mesh, serving, until
 from playwright.sync_api import expect
 
 from radioshadow.io.recordings import read_recording
+from radioshadow.service.alerts.events import Event
 from radioshadow.service.http.access import Access
 
 TOKEN = "correct-horse-battery-staple"
@@ -20,11 +23,6 @@ def pin(page, node):
     return page.get_by_role("button", name=re.compile(f"^Node {node}:"))
 
 
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
 def test_a_person_is_drawn_to_scale_and_bad_nodes_are_explained(page, mesh, service):
     page.goto(service.url)
     expect(headline(page)).to_have_text("Nobody is here")
@@ -32,7 +30,9 @@ def test_a_person_is_drawn_to_scale_and_bad_nodes_are_explained(page, mesh, serv
 
     mesh.people = [(2.9, 1.1)]
     expect(page.locator(".verdict p")).to_contain_text(re.compile(r"At (2\.[7-9]|3\.[01]), "))
-    expect(page.locator(".guarantee")).to_contain_text(re.compile(r"survive any \d+ nodes lying"))
+    expect(page.locator(".guarantee")).to_contain_text(
+        re.compile(r"unless the model errs or more than \d+ nodes lie")
+    )
     (left, bottom), (right, top) = centre(pin(page, 0)), centre(pin(page, 8))
     x, y = centre(page.locator(".pin.person"))
     assert right - left == pytest.approx(bottom - top, abs=1)
@@ -76,16 +76,30 @@ def test_an_intrusion_can_be_replayed_and_downloaded(page, mesh, service, tmp_pa
     assert len(read_recording(download.value.path(), SITE)) > 5
 
 
-def test_older_events_can_be_reached(page, service):
-    for number in range(120):
-        service.monitor.note("background", f"Event {number}.")
+def test_450_events_can_be_filtered_and_opening_one_keeps_the_place(page, service):
+    noon = datetime(2026, 3, 1, 12).timestamp()
+    kinds = ["occupied", "empty", "dead"]
+    service.monitor.store.add(
+        [Event(noon + n // 50 * 86400 + n, kinds[n % 3], f"Event {n}.") for n in range(450)]
+    )
     page.goto(f"{service.url}/#events")
-    expect(page.locator(".event")).to_have_count(100)
+    events = page.locator(".event")
+    expect(events).to_have_count(100)
     page.get_by_role("button", name="Show older").click()
-    expect(page.get_by_text("The service started.")).to_be_attached()
     service.monitor.note("background", "The newest.")
-    expect(page.get_by_text("The newest.")).to_be_attached()
-    assert page.get_by_text(re.compile(r"^Event \d+\.$")).count() == 120
+    expect(events).to_have_count(201)
+
+    chosen = page.get_by_role("button", name="Event 300.")
+    chosen.scroll_into_view_if_needed()
+    place = chosen.bounding_box()
+    chosen.tap()
+    expect(page.get_by_text("No replay")).to_be_visible()
+    page.get_by_role("button", name="Back to the events").tap()
+    assert chosen.bounding_box() == place
+
+    page.get_by_label("Jump to a day").fill("2026-03-02")
+    page.get_by_label("Show").select_option("Nodes")
+    expect(events.locator(".what")).to_have_text([f"Event {n}." for n in range(98, 0, -3)])
 
 
 def test_a_blind_mesh_and_a_lost_connection_never_look_like_an_empty_room(page, mesh, tmp_path):
@@ -108,6 +122,8 @@ def test_a_blind_mesh_and_a_lost_connection_never_look_like_an_empty_room(page, 
     with serving(mesh, tmp_path, access=Access(port=port)):
         expect(headline(page)).to_have_text("Someone is here")
         expect(alarm).to_be_hidden()
+        page.get_by_role("link", name="All events").click()
+        expect(page.get_by_text("Not watched from")).to_be_visible()
 
 
 def test_the_keyboard_reaches_nodes_links_and_the_switch(page, tmp_path):
@@ -185,7 +201,13 @@ def test_with_a_token_the_page_asks_for_it_and_again_when_it_changes(page, mesh,
         page.keyboard.press("Enter")
         expect(headline(page)).to_have_text("Nobody is here")
         assert page.url.endswith("/#live")
-        page.get_by_role("link", name="Links").click()
+        cookies = page.context.cookies()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        page.context.add_cookies(cookies)
+        assert page.request.get(f"{service.url}/api/fix").status == 401
+        page.goto(f"{service.url}/?token={TOKEN}#links")
+        expect(page.get_by_text("Raw signal strength")).to_be_visible()
     with serving(mesh, tmp_path, access=Access(port=port, token=TOKEN[::-1])):
         expect(page.get_by_label("Token")).to_be_visible()
 

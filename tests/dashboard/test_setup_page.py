@@ -4,34 +4,19 @@ import re
 import shlex
 import subprocess
 
-import pytest
-from dashboard.rig import IN_THE_DOOR, RADIOSHADOW, SITE, serving
-from PIL import Image
+from dashboard.gestures import double_tap, press, tap_floor, type_in
+from dashboard.rig import IN_THE_DOOR, RADIOSHADOW, SITE, serving, until
 from playwright.sync_api import expect
 
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.site_file import read_site
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def type_in(page, label, value):
-    page.get_by_label(label, exact=True).fill(str(value))
-    page.keyboard.press("Tab")
-
-
-def tap_floor(page, x, y):
-    """Tap a point of the 4 m room, going by where it is drawn."""
-    page.locator(".floor").scroll_into_view_if_needed()
-    box = page.locator(".ground").bounding_box()
-    page.touchscreen.tap(box["x"] + box["width"] * x / 4, box["y"] + box["height"] * (1 - y / 4))
+from radioshadow.service.setup.guide import leave_empty
 
 
 def place_nodes(page):
-    expect(page.get_by_text("Heard, not placed · 16")).to_be_visible()
     type_in(page, "Width", 4)
+    press(page, "Continue")
+    expect(page.get_by_text("Heard, not placed · 16")).to_be_visible()
     press(page, "Spread all")
     # The simulated room is numbered clockwise, which is the spread's mirror image.
     for node in SITE.nodes:
@@ -77,6 +62,7 @@ def test_from_no_model_to_a_surveyed_one_and_back(page, mesh, tmp_path):
             if step == 2:  # A table is in the way.
                 page.get_by_role("button", name="Where to stand").press("Shift+ArrowUp")
                 y += 0.5
+                expect(page.get_by_role("heading", name=f"Stand at {x}, {y} m")).to_be_visible()
             stood.append((x, y))
             mesh.people = [(x, y)]
             press(page, "I’m here")
@@ -93,6 +79,7 @@ def test_from_no_model_to_a_surveyed_one_and_back(page, mesh, tmp_path):
         assert not service.monitor.model.surveyed
 
     site = read_site(tmp_path / "site.toml")
+    assert site.outline == ((0, 0), (4, 0), (4, 4), (0, 4))
     assert (site.nodes, site.zone_at(*IN_THE_DOOR)) == (SITE.nodes, "porch")
     (labels_file,) = tmp_path.glob("setup/*-survey/labels.csv")
     assert [span.position for span in read_labels(labels_file, site).spans] == [None, *stood]
@@ -104,36 +91,56 @@ def test_from_no_model_to_a_surveyed_one_and_back(page, mesh, tmp_path):
         expect(page.get_by_role("region", name="Previous")).to_contain_text(f"{error:.2f} m")
 
 
-def test_nodes_zones_and_the_floor_plan_can_be_edited(page, service, tmp_path):
-    Image.new("RGB", (400, 200), "white").save(picture := tmp_path / "plan.png")
-    page.goto(f"{service.url}/#setup")
-    press(page, "Zones")
-    press(page, "Draw a zone")
-    for key in ("Enter", "Shift+ArrowRight", "Enter", "Shift+ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    press(page, "Finish the zone")
-    press(page, "Save and continue")
-    expect(page.get_by_text("Calibrate the empty room")).to_be_visible()
-    assert service.monitor.model.site.zones[-1].polygon == ((2, 2), (2.5, 2), (2.5, 1.5))
+def test_a_survey_on_a_small_phone_outlives_double_taps_a_zone_edit_and_a_restart(
+    page, mesh, tmp_path
+):
+    page.set_viewport_size({"width": 320, "height": 568})
+    with serving(mesh, tmp_path, trained=False) as service:
+        service.app.state.dashboard.setup.use_site(SITE)
+        page.goto(f"{service.url}/#setup")
+        type_in(page, "Seconds to record", 301)
+        press(page, "Start the countdown")
+        expect(page.get_by_label("Seconds to record")).to_be_focused()
+        assert service.app.state.dashboard.setup.run is None
 
-    press(page, "Nodes")
-    page.get_by_text("Floor-plan picture").click()
-    page.locator("input[type=file]").set_input_files(picture)
-    expect(page.get_by_label("Picture width")).to_have_value("4")
-    plan, floor = (page.locator(it).bounding_box() for it in (".floor image", ".ground"))
-    assert plan["height"] == pytest.approx(floor["height"] / 2, abs=2)
+        press(page, "Survey")
+        type_in(page, "Seconds each", 2)
+        press(page, "Start the survey")
+        until(lambda: service.app.state.dashboard.setup.run).state.tasks[0] = leave_empty(0.5, 5)
+        press(page, "Start the countdown")
+        expect(page.get_by_text("Step 2 of")).to_be_visible()
+        above_the_tabs = page.get_by_role("navigation", name="Pages").bounding_box()["y"]
+        for name in ("I’m here", "Skip", "Where to stand"):
+            box = page.get_by_role("button", name=name).bounding_box()
+            assert 0 < box["y"] < above_the_tabs - box["height"]
+        mesh.people = [(1, 1)]
+        press(page, "I’m here")
+        expect(page.get_by_text("Step 3 of")).to_be_visible()
+        double_tap(page, page.get_by_role("button", name="Skip"))
+        expect(page.get_by_text("Step 4 of")).to_be_visible()
 
-    page.get_by_role("button", name="Move node 0").drag_to(
-        page.locator(".floor"), target_position={"x": 170, "y": 150}
-    )
-    expect(page.get_by_label("x of 0", exact=True)).not_to_have_value("0")
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    press(page, "Save and continue")
-    assert service.monitor.model is not None
-    page.once("dialog", lambda dialog: dialog.accept())
-    press(page, "Save and continue")
-    press(page, "Model")
-    expect(page.get_by_text("No model yet")).to_be_visible()
-    press(page, "Return to this model")
-    expect(page.get_by_role("region", name="In use")).to_be_visible()
-    assert service.monitor.model.site.nodes == SITE.nodes
+        press(page, "Zones")
+        page.get_by_label("Zone name").first.fill("hall")
+        press(page, "Survey")
+        expect(page.get_by_text("Step 4 of")).to_be_visible()
+        assert service.monitor.site.zones[0].name == "hall"
+
+    (recording,) = tmp_path.glob("setup/*-survey/recording.csv")
+    recording.write_bytes(recording.read_bytes() + b"17")  # A power cut tore the last row.
+    with serving(mesh, tmp_path, trained=False) as service:
+        page.goto(f"{service.url}/#setup")
+        expect(page.get_by_text("The service restarted during this survey")).to_be_visible()
+        press(page, "Back")
+        for step, spot in enumerate([(2, 1), (3, 1), (3, 2)], 3):
+            expect(page.get_by_text(f"Step {step} of")).to_be_visible()
+            mesh.people = [spot]
+            press(page, "I’m here")
+        expect(page.get_by_text("Step 6 of")).to_be_visible()
+        press(page, "Finish early")
+        setup = service.app.state.dashboard.setup
+        until(lambda: setup.run.state.stage == "training")
+
+    with serving(mesh, tmp_path, trained=False) as service:
+        page.goto(f"{service.url}/#setup")
+        expect(page.get_by_role("region", name="In use")).to_contain_text("Surveyed")
+        assert service.monitor.site.zones[0].name == "hall"

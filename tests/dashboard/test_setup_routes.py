@@ -3,8 +3,9 @@
 import io
 
 import httpx
+import numpy as np
 import pytest
-from dashboard.rig import SITE, serving, until
+from dashboard.rig import IN_THE_DOOR, SITE, serving, until
 from PIL import Image
 
 PLAN = "/floorplan?x=0&y=0&width=4"
@@ -38,7 +39,9 @@ def test_one_run_at_a_time_until_it_is_cancelled(client, service):
     client.post("/setup/calibration", json={"lead_in": 300}).raise_for_status()
     for refused in (
         client.post("/setup/survey", json={"spacing": 1}),
-        client.put("/setup/site", json=SITE.model_dump()),
+        client.put(
+            "/setup/site", json=SITE.model_dump() | {"nodes": SITE.model_dump()["nodes"][1:]}
+        ),
     ):
         assert "a calibration is under way" in refused.json()["detail"]
     client.post("/setup/cancel")
@@ -87,5 +90,56 @@ def test_calibration_warns_of_nodes_placed_in_each_others_spots(mesh, tmp_path):
     ):
         client.put("/setup/site", json=site).raise_for_status()
         client.post("/setup/calibration", json={"lead_in": 1, "seconds": 8}).raise_for_status()
-        (note,) = settled(client)["current"]["notes"]
-    assert "9 and 1 seem swapped" in note or "1 and 9 seem swapped" in note
+        places = settled(client)["current"]["places"]
+    assert places["state"] == "wrong"
+    assert "1 and 9 seem swapped" in places["text"] or "9 and 1 seem swapped" in places["text"]
+
+
+def test_a_site_edited_from_an_old_version_is_refused(client):
+    version, site = (client.get("/room").json()[key] for key in ("site_version", "site"))
+    client.put(f"/setup/site?version={version}", json=site | {"pets": True}).raise_for_status()
+    assert (
+        client.put(f"/setup/site?version={version}", json=site | {"zones": []}).status_code == 409
+    )
+    assert [earlier["site"] for earlier in client.get("/setup/sites").json()] == [site]
+
+
+def test_calibrating_keeps_the_survey_and_every_model_can_be_had_back(client, service):
+    def calibrate(**options):
+        client.post("/setup/calibration", json={"lead_in": 1, "seconds": 8} | options)
+        return settled(client)
+
+    surveyed = service.monitor.model
+    calibrate()
+    assert service.monitor.model.surveyed
+    assert not np.array_equal(service.monitor.model.expected(None), surveyed.expected(None), True)
+    oldest = calibrate(keep_survey=False)["others"][-1]
+    assert not service.monitor.model.surveyed
+    client.post("/setup/rollback", json={"folder": oldest["folder"]}).raise_for_status()
+    np.testing.assert_allclose(
+        service.monitor.model.expected((1, 1)), surveyed.expected((1, 1)), atol=0.01
+    )
+    assert len(settled(client)["others"]) == 2
+    assert client.post("/setup/rollback", json={"folder": ".."}).status_code == 400
+
+
+def test_a_calibration_with_someone_in_it_waits_for_the_owner(client, mesh, service):
+    model, mesh.people = service.monitor.model, [IN_THE_DOOR]
+    client.post("/setup/calibration", json={"lead_in": 1, "seconds": 8}).raise_for_status()
+    (held_back,) = settled(client)["others"]
+    assert "saw someone" in held_back["held_back"][0]
+    assert service.monitor.model is model
+    client.post("/setup/rollback", json={"folder": held_back["folder"]}).raise_for_status()
+    assert settled(client)["current"]["folder"] == held_back["folder"]
+
+
+def test_a_cancelled_survey_can_be_taken_up_again_and_a_repeated_skip_skips_once(client, service):
+    client.post("/setup/survey", json={"spacing": 1, "seconds": 2})
+    del service.app.state.dashboard.setup.run.state.tasks[0]
+    client.post("/setup/record", json={"lead_in": 0})
+    until(lambda: client.get("/setup").json()["run"]["current"])
+    assert [client.post("/setup/skip", json={"step": 1}).status_code for _ in "ab"] == [200, 400]
+    client.post("/setup/cancel")
+    assert settled(client)["unfinished"] == 1
+    client.post("/setup/resume").raise_for_status()
+    assert client.get("/setup").json()["run"]["current"] == 2

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import shapely
 from dashboard.rig import SITE, Mesh
 from typer.testing import CliRunner
 
@@ -15,6 +16,7 @@ from radioshadow.io.model_file import load_model
 from radioshadow.io.site_file import write_site
 from radioshadow.service.ingest import sources
 from radioshadow.service.setup import guide, held_out
+from radioshadow.simulation import layouts
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def test_a_survey_writes_what_train_reads_and_reports_a_held_out_error(survey, t
         ]
     )
     assert result.exit_code == 0, result.exception
-    for said in ("none of those", "outside the nodes' area", "Stand at (3.00, 2.00) m"):
+    for said in ("none of those", "not on the floor", "Stand at (3.00, 2.00) m"):
         assert said in result.output
     assert 0 < float(re.search(r"median error ([\d.]+) m", result.output)[1]) < 0.5
     labels = read_labels(tmp_path / "out/labels.csv", SITE)
@@ -74,9 +76,25 @@ def test_ctrl_c_keeps_what_was_recorded_and_says_how_to_train_on_it(survey, tmp_
 
 def test_walks_are_planned_only_for_a_mesh_quick_enough_to_follow_them():
     spots = guide.plan_spots(SITE)
-    quick, slow = (guide.plan_visits(spots, period, True, 8) for period in (0.4, 5))
+    quick, slow = (guide.plan_visits(SITE, spots, period, True, 8) for period in (0.4, 5))
     assert [task.kind for task in quick] == ["stand"] * 9 + ["walk"] * 2
     assert [(task.kind, task.seconds) for task in slow] == [("stand", 25)] * 9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_spots_and_walks_keep_to_the_floor_and_clear_of_walls(seed):
+    site = layouts.flat(seed=seed)
+    floor, tasks = site.floor, guide.plan_visits(site, guide.plan_spots(site), 0.4, True, 8)
+    assert [task.kind for task in tasks[-3:]] == ["stand", "walk", "walk"]
+    for task in tasks:
+        way = np.linspace(task.position, task.destination or task.position, 100)
+        assert floor.contains(way, -0.1).all()
+        assert (
+            shapely.distance(shapely.multilinestrings(floor.walls), shapely.points(way)).min() > 0.1
+        )
+    for spot, cause in (site.walls[0].end, "in a wall"), ((9, 8), "not on the floor"):
+        with pytest.raises(InputError, match=cause):
+            guide.on_the_floor(spot, site)
 
 
 def test_no_frame_is_both_taught_and_held_out_and_every_stop_is_held_out_once():

@@ -51,7 +51,7 @@ def survey(
             with terminal_survey.listening(opened, mesh_site) as mesh:
                 folder = guide.SurveyFolder(output, mesh_site, mesh.layout.channels)
                 tasks = [guide.leave_empty(mesh.period, empty_seconds)]
-                tasks += guide.plan_visits(spots, mesh.period, walks, seconds)
+                tasks += guide.plan_visits(mesh_site, spots, mesh.period, walks, seconds)
                 terminal_survey.walk_through(mesh, folder, tasks, lead_in, ask)
         finally:
             if folder and folder.spans:
@@ -61,7 +61,7 @@ def survey(
     if not (complete and folder and folder.spans):
         raise InputError("the survey was stopped, so no model was trained")
     with progress_bars() as progress:
-        check, notes = held_out.train_and_check(folder, method, progress)
-    for note in notes:
+        result = held_out.train_and_check(folder, method, progress)
+    for note in result.notes:
         print(f"Note: {note}")
-    print(f"{check.summary()}\nWrote {folder.model_file}")
+    print(f"{result.places.text}\n{result.check.summary()}\nWrote {folder.model_file}")

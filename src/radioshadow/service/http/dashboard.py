@@ -16,7 +16,7 @@ class Dashboard:
 
     def close(self) -> None:
         """Stop any recording or training."""
-        self.setup.cancel()
+        self.setup.close()
 
 
 def mount(app: FastAPI, monitor: Monitor) -> Dashboard:

@@ -1,14 +1,20 @@
 """What the page is told: the room, which seldom changes, and each frame in it."""
 
+import hashlib
 from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
+from radioshadow.data.site import Site
 from radioshadow.service.http.views import server_sent, view_of
 from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.floorplan import FloorPlan
+
+
+def version_of(site: Site | None) -> str:
+    return hashlib.sha256(site.model_dump_json().encode()).hexdigest()[:16] if site else "none"
 
 
 class Room:
@@ -44,6 +50,7 @@ class Room:
             "name": monitor.site_name,
             "simulated": monitor.simulated,
             "site": site and site.model_dump(exclude_none=True),
+            "site_version": version_of(site),
             "channels": monitor.channels,
             "grid": grid,
             "floorplan": self.floorplan.describe(),
@@ -64,6 +71,10 @@ class Room:
                 "view": step and self._view_of(step, channel),
                 "stalled": model is not None and has_run and failed,
                 "armed": monitor.armed,
+                "connected": monitor.receiver.connected,
+                "guarded": monitor.rules.guarded(site) if (site := monitor.site) else (),
+                "alerts": [vars(alert) for alert in monitor.open_alerts],
+                "troubles": {node: vars(trouble) for node, trouble in monitor.troubles.items()},
                 "revision": self.revision,
             }
         )

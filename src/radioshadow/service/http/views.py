@@ -12,7 +12,7 @@ from radioshadow.averages import mean_of_present
 from radioshadow.step import Step
 
 MISSING = -128
-BLIND_SHARE = 0.05
+SILENT_SHARE = 0.05
 
 
 def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
     ignored = (heard & ~step.believed[chosen]).sum(axis=0)
     return {
         "fix": step.fix.to_dict(),
-        "blind": bool(step.fix.state == "unknown" and np.isfinite(step.rss).mean() < BLIND_SHARE),
+        "silent": bool(np.isfinite(step.rss).mean() < SILENT_SHARE),
         "trust": step.trust.astype(float).round(2).tolist(),
         "heat": _text(np.rint(255 * np.sqrt(step.heat[::-1])).astype(np.uint8)),
         "rss": _mean_as_bytes(step.rss[chosen]),

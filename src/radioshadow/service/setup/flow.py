@@ -1,23 +1,24 @@
-"""Set-up from the browser: one calibration or survey at a time, then its training."""
+"""Set-up from the browser: one run at a time, from its recordings to its model."""
 
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from statistics import fmean
 
 from radioshadow.data.labels import Point
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.localizers import DEFAULT_METHOD
+from radioshadow.io.model_file import save_model
+from radioshadow.model.trained import Model
 from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup import guide
+from radioshadow.service.setup.archive import Archive
 from radioshadow.service.setup.guide import SurveyFolder, Task
-from radioshadow.service.setup.held_out import train_and_check
+from radioshadow.service.setup.new_model import make_model, reasons_to_hold_back
+from radioshadow.service.setup.run import Kind, Run, State, saved_runs
 from radioshadow.service.setup.worker_process import Cancelled, run_in_process
-from radioshadow.service.storage.model_store import ModelStore
 from radioshadow.service.storage.site_merge import same_mesh
 
 log = logging.getLogger(__name__)
@@ -26,115 +27,98 @@ FRESH_SECONDS = 15 * 60
 """A survey that starts this soon after a calibration takes its empty room from it."""
 
 
-@dataclass
-class Run:
-    kind: Literal["calibration", "survey"]
-    folder: SurveyFolder
-    tasks: list[Task]
-    method: str = DEFAULT_METHOD
-    outcomes: list[Literal["done", "skipped"]] = field(default_factory=list)
-    progress: tuple[str, int, int] | None = None
-    """What its thread is doing; None while it waits for the user."""
-    cancel: threading.Event = field(default_factory=threading.Event)
-
-    @property
-    def task(self) -> Task | None:
-        return next(iter(self.tasks[len(self.outcomes) :]), None)
-
-    @property
-    def can_finish(self) -> bool:
-        return self.kind == "calibration" or self.folder.places >= guide.FEWEST_PLACES
-
-    def report(self, activity: str, done: int, total: int) -> None:
-        self.progress = activity, done, total
-
-    def describe(self) -> dict[str, Any]:
-        """Lengths are in the site's units, and a countdown's `done` and `total` in seconds."""
-        activity, done, total = self.progress or ("waiting", 0, 1)
-        phase = activity if activity in ("waiting", "lead-in", "recording") else "training"
-        unit = self.folder.site.metres_per_unit
-        tasks = [
-            {
-                "kind": task.kind,
-                "position": task.position and [value / unit for value in task.position],
-                "destination": task.destination and [value / unit for value in task.destination],
-                "outcome": self.outcomes[index] if index < len(self.outcomes) else None,
-            }
-            for index, task in enumerate(self.tasks)
-        ]
-        return {
-            "kind": self.kind,
-            "tasks": tasks,
-            "current": len(self.outcomes),
-            "can_finish": self.can_finish,
-            "phase": phase,
-            "activity": activity,
-            "done": done / 1000,
-            "total": max(total, 1) / 1000,
-        }
-
-
 class Setup:
     """Commands return at once, or raise an InputError that says why they do not apply."""
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
-        self.model_store = ModelStore(monitor)
+        self.archive = Archive(monitor)
         self.run: Run | None = None
         self.error: str | None = None
+        self.unfinished: Run | None = None
+        """The last survey that was cancelled part of the way through."""
+        self.lock = threading.RLock()
         self._calibration: SurveyFolder | None = None
-        self._lock = threading.RLock()
+        self._resume()
 
     def use_site(self, site: Site) -> None:
-        with self._lock:
-            self._require_idle()
-            self.model_store.use_site(site)
+        with self.lock:
+            old = self.monitor.site
+            if old is None or not same_mesh(site, old):
+                self._require_idle("the nodes cannot be changed while ")
+            self.archive.use_site(site)
 
-    def roll_back(self) -> None:
-        with self._lock:
+    def return_to(self, name: str | None = None) -> None:
+        """Use a model from the archive, or the one before the present one."""
+        with self.lock:
             self._require_idle()
-            self.model_store.roll_back()
+            self.archive.use_model(name)
 
-    def calibrate(self, lead_in: float, seconds: float) -> None:
-        with self._lock:
-            task = guide.leave_empty(self.monitor.receiver.period, seconds)
-            self.run = Run("calibration", self._new_folder("calibration"), [task])
+    def calibrate(self, lead_in: float, seconds: float, keep_survey: bool) -> None:
+        with self.lock:
+            model = self.monitor.model
+            run = self._new_run(
+                "calibration", [guide.leave_empty(self.monitor.receiver.period, seconds)]
+            )
+            earlier = model if keep_survey and model and model.surveyed else None
+            run.state.keep_survey = earlier is not None
+            self._begin(run, earlier)
             self.record(lead_in)
 
     def survey(self, spacing: float, seconds: float, walks: bool, method: str) -> None:
-        with self._lock:
-            folder, period = self._new_folder("survey"), self.monitor.receiver.period
-            tasks = guide.plan_visits(
-                guide.plan_spots(folder.site, spacing), period, walks, seconds
-            )
-            if earlier := self._fresh_calibration(folder):
-                folder.carry_on_from(earlier)
+        with self.lock:
+            run, period = self._new_run("survey", []), self.monitor.receiver.period
+            site = run.folder.site
+            tasks = guide.plan_visits(site, guide.plan_spots(site, spacing), period, walks, seconds)
+            if earlier := self._fresh_calibration(run.folder):
+                run.folder.carry_on_from(earlier)
             else:
                 tasks.insert(0, guide.leave_empty(period))
-            self.run, self.error = Run("survey", folder, tasks, method), None
+            run.state.tasks, run.state.method = tasks, method
+            self._begin(run)
 
-    def record(self, lead_in: float, position: Point | None = None) -> None:
+    def take_up_again(self) -> None:
+        with self.lock:
+            self._require_idle()
+            if (run := self.unfinished) is None or not self._fits(run):
+                raise InputError("there is no unfinished survey of these nodes")
+            run.state.stage = "recording"
+            self.unfinished = None
+            self._begin(Run(run.state, run.folder))
+
+    def record(
+        self, lead_in: float, position: Point | None = None, step: int | None = None
+    ) -> None:
         """Record the next task, at `position` (site units) if its own spot is taken."""
-        with self._lock:
-            run, task = self._waiting_task()
+        with self.lock:
+            run, task = self._waiting_task(step)
             if position and task.kind == "stand":
-                task = replace(task, position=guide.in_reach(position, run.folder.site))
-                run.tasks[len(run.outcomes)] = task
+                spot = guide.on_the_floor(position, self.monitor.site or run.folder.site)
+                task = run.state.tasks[run.step] = replace(task, position=spot)
             run.report("lead-in", 0, round(1000 * lead_in))
             self._start(run, partial(self._record, run, task, lead_in))
 
-    def skip(self) -> None:
-        with self._lock:
-            run, task = self._waiting_task()
-            if task.kind == "empty":
+    def skip(self, step: int | None = None) -> None:
+        with self.lock:
+            run, task = self._waiting_task(step)
+            if task.position is None:
                 raise InputError("the empty room cannot be skipped")
-            run.outcomes.append("skipped")
+            run.state.outcomes.append("skipped")
             self.error = None
-            if run.task is None:
-                self.finish()
+            self._go_on(run)
+
+    def back(self) -> None:
+        """Return to a step that has just been skipped."""
+        with self.lock:
+            run = self._waiting_run()
+            if run.state.outcomes[-1:] != ["skipped"]:
+                raise InputError("the last step was not skipped")
+            run.state.outcomes.pop()
+            self.error = None
+            run.save()
 
     def finish(self) -> None:
-        with self._lock:
+        with self.lock:
             run = self._waiting_run()
             if not run.can_finish:
                 self.error = f"a survey needs at least {guide.FEWEST_PLACES} spots"
@@ -144,38 +128,82 @@ class Setup:
 
     def cancel(self) -> None:
         """What has been recorded stays in its folder."""
-        with self._lock:
+        with self.lock:
+            run = self.run
+            self.close()
+            if run:
+                self.unfinished = run if run.folder.places else self.unfinished
+                run.state.stage = "cancelled"
+                run.save()
+
+    def close(self) -> None:
+        """Stop any recording or training, which the next start takes up again."""
+        with self.lock:
             if self.run:
-                self.run.cancel.set()
+                self.run.stop.set()
             self.run = self.error = None
 
-    def _require_idle(self) -> None:
+    def _resume(self) -> None:
+        runs = saved_runs(self.archive.path)
+        surveys = [(path, state) for path, state in runs if state.kind == "survey"]
+        try:
+            if surveys and surveys[0][1].stage == "cancelled":
+                run = Run.reopen(*surveys[0])
+                self.unfinished = run if run.folder.places else None
+            for path, state in runs:
+                if state.stage in ("recording", "training"):
+                    return self._carry_on(Run.reopen(path, state))
+        except (InputError, OSError) as error:
+            self.error = f"what was under way before the restart cannot be taken up again: {error}"
+
+    def _carry_on(self, run: Run) -> None:
+        self.run = run
+        if not self._fits(run):
+            self.cancel()
+            self.error = f"the {run.state.kind} was given up, as the nodes have changed since"
+        elif run.can_finish and (run.state.stage == "training" or run.task is None):
+            self.finish()
+
+    def _fits(self, run: Run) -> bool:
+        return (site := self.monitor.site) is not None and same_mesh(run.folder.site, site)
+
+    def _require_idle(self, what: str = "") -> None:
         if self.run:
-            raise InputError(f"a {self.run.kind} is under way; finish or cancel it first")
+            kind = self.run.state.kind
+            raise InputError(f"{what}a {kind} is under way; finish or cancel it first")
 
     def _waiting_run(self) -> Run:
         if self.run is None or self.run.progress:
             raise InputError("no survey is waiting for that")
         return self.run
 
-    def _waiting_task(self) -> tuple[Run, Task]:
+    def _waiting_task(self, step: int | None) -> tuple[Run, Task]:
+        """`step` is the one that the user saw, so that a repeated request takes no other."""
         run = self._waiting_run()
         if run.task is None:
             raise InputError("the survey has no steps left")
+        if step not in (None, run.step):
+            raise InputError("that step is over already")
         return run, run.task
 
-    def _new_folder(self, kind: str) -> SurveyFolder:
+    def _new_run(self, kind: Kind, tasks: list[Task]) -> Run:
         self._require_idle()
-        monitor = self.monitor
-        if monitor.site is None:
+        site, channels = self.monitor.site, self.monitor.channels
+        if site is None:
             raise InputError("place the nodes first")
-        name = f"{datetime.fromtimestamp(monitor.now(), UTC):%Y%m%d-%H%M%S.%f}"[:-3]
-        path = monitor.folder.path.resolve() / "setup" / f"{name}-{kind}"
-        return SurveyFolder(path, monitor.site, monitor.channels)
+        folder = SurveyFolder(self.archive.new_path(kind), site, channels)
+        return Run(State(kind=kind, channels=channels, tasks=tasks), folder)
+
+    def _begin(self, run: Run, earlier: Model | None = None) -> None:
+        """`earlier` is the model that the run builds on."""
+        run.save()
+        if earlier:
+            save_model(earlier, run.folder.earlier_model_file)
+        self.run, self.error = run, None
 
     def _fresh_calibration(self, survey: SurveyFolder) -> SurveyFolder | None:
         """The last calibration, if the model in use is still its own."""
-        earlier, card = self._calibration, self.model_store.current
+        earlier, card = self._calibration, self.archive.store.current
         if not (earlier and card and card.get("folder") == earlier.path.name):
             return None
         fits = same_mesh(earlier.site, survey.site) and earlier.channels == survey.channels
@@ -183,6 +211,8 @@ class Setup:
         return earlier if fits and fresh else None
 
     def _start(self, run: Run, work: Callable[[], None]) -> None:
+        kind = run.state.kind
+
         def attempt() -> None:
             try:
                 work()
@@ -191,44 +221,68 @@ class Setup:
             except (InputError, OSError) as error:
                 self._fail(run, str(error))
             except Exception:
-                log.exception("the %s failed", run.kind)
-                self._fail(run, f"the {run.kind} failed; the service's log says why")
+                log.exception("the %s failed", kind)
+                self._fail(run, f"the {kind} failed; the service's log says why")
 
         self.error = None
-        threading.Thread(target=attempt, name=run.kind, daemon=True).start()
+        threading.Thread(target=attempt, name=kind, daemon=True).start()
 
     def _fail(self, run: Run, error: str) -> None:
         """A survey keeps what it has and waits at the same step."""
-        with self._lock:
+        with self.lock:
             if self.run is run:
-                self.error, run.progress = error, None
-                if run.kind == "calibration":
-                    self.run = None
+                try:
+                    if run.state.kind == "calibration":
+                        self.cancel()
+                finally:
+                    self.error, run.progress = error, None
 
     def _record(self, run: Run, task: Task, lead_in: float) -> None:
-        with guide.frames_from(self.monitor.tap, run.cancel) as frames:
-            run.folder.record(task, frames, lead_in, run.report)
-        with self._lock:
+        run.resumed = False
+        occupied = []
+
+        def report(phase: str, done: int, total: int) -> None:
+            run.report(phase, done, total)
+            if phase == "recording":
+                occupied.append(self.monitor.latest.fix.state == "occupied")
+
+        with guide.frames_from(self.monitor.tap, run.stop) as frames:
+            run.folder.record(task, frames, lead_in, report)
+        if task.kind == "empty":
+            run.state.seen = fmean(occupied)
+        with self.lock:
             if self.run is run:
-                run.outcomes.append("done")
+                run.state.outcomes.append("done")
                 run.progress = None
-                if run.task is None:
-                    self.finish()
+                self._go_on(run)
+
+    def _go_on(self, run: Run) -> None:
+        run.save()
+        if run.task is None:
+            self.finish()
 
     def _train(self, run: Run) -> None:
-        folder = run.folder
-        work = partial(train_and_check, folder, run.method)
-        check, notes = run_in_process(work, run.report, run.cancel)
+        with self.lock:
+            if self.run is not run:
+                return
+            run.state.stage = "training"
+            run.save()
+        card = run_in_process(partial(make_model, run.folder, run.state), run.report, run.stop)
         run.report("Swapping the model in", 1, 1)
-        details = {
-            "made": self.monitor.now(),
-            "check": asdict(check),
-            "notes": list(notes),
-            "folder": folder.path.name,
-            "command": folder.train_command(run.method),
-        }
-        with self._lock:
-            if self.run is run:
-                self.model_store.install(folder.model_file, details)
-                self._calibration = folder if run.kind == "calibration" else None
-                self.run = None
+        with self.lock:
+            if self.run is not run:
+                return
+            card |= {"made": self.monitor.now(), "folder": run.folder.path.name}
+            card["held_back"] = reasons_to_hold_back(
+                card, self.archive.store.current, run.state.seen
+            )
+            self.archive.add(card)
+            if not card["held_back"]:
+                self.archive.use_model(card["folder"])
+            self._calibration = run.folder if run.state.kind == "calibration" else None
+            run.state.stage = "finished"
+            run.save()
+            run.folder.earlier_model_file.unlink(missing_ok=True)
+            self.run = None
+            if run.state.kind == "survey":
+                self.unfinished = None

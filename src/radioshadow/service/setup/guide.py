@@ -1,6 +1,7 @@
 """The guided survey, for the browser and the terminal alike: what to ask for, and recording it."""
 
 import math
+import os
 import queue
 import shlex
 import shutil
@@ -8,18 +9,20 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+import shapely
 
 from radioshadow.data.frames import Frame
 from radioshadow.data.labels import Labels, Point, Span
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
 from radioshadow.io.formats.native import NativeWriter
-from radioshadow.io.labels_file import write_labels
-from radioshadow.io.site_file import write_site
+from radioshadow.io.labels_file import read_labels, write_labels
+from radioshadow.io.site_file import read_site, write_site
 from radioshadow.progress import Progress
 from radioshadow.service.setup.worker_process import Cancelled
 from radioshadow.simulation.layouts import floor_spots
@@ -32,7 +35,10 @@ LONGEST_STRIDE = 0.5
 FEWEST_FRAMES = 3
 FEWEST_PLACES, MOST_SPOTS = 4, 200
 SPACINGS = {"m": 1.0, "ft": 3.0}
+CLEARANCE = 0.15
+"""Metres that a walk or a chosen spot keeps from a wall."""
 WAITING_FRAMES = 1000
+MODEL_FILE = "trained.model"
 
 Tap = Callable[[Callable[[Frame], object]], Callable[[], None]]
 
@@ -61,7 +67,7 @@ def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
     too_close = (
         f"{spacing:g} {site.units} apart, there are over {MOST_SPOTS} spots; space them wider"
     )
-    if np.ptp(site.positions, axis=0).prod() > 10 * MOST_SPOTS * metres**2:
+    if site.floor.area > 10 * MOST_SPOTS * metres**2:
         raise InputError(too_close)
     spots = floor_spots(site, metres)
     if len(spots) > MOST_SPOTS:
@@ -73,24 +79,36 @@ def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
     return [(x, y) for x, y in spots.tolist()]
 
 
-def plan_visits(spots: list[Point], period: float, walks: bool, seconds: float) -> list[Task]:
-    """A stop on each spot, then both diagonals walked."""
+def plan_visits(
+    site: Site, spots: list[Point], period: float, walks: bool, seconds: float
+) -> list[Task]:
+    """A stop on each spot, then the longest clear walk along each diagonal."""
     tasks = [Task(max(seconds, STAND_FRAMES * period), spot) for spot in spots]
     if spots and walks and WALKING_SPEED * period <= LONGEST_STRIDE:
-        for along in np.dot(spots, [[1, 1], [1, -1]]).T:
-            start, end = spots[along.argmax()], spots[along.argmin()]
-            if start != end:
-                tasks.append(Task(math.dist(start, end) / WALKING_SPEED, start, end))
+        legs = np.array(list(permutations(spots, 2)))
+        legs = legs[~shapely.dwithin(shapely.linestrings(legs), _obstacles(site), CLEARANCE)]
+        for along in np.dot(legs[:, 0] - legs[:, 1], [[1, 1], [1, -1]]).T if len(legs) else ():
+            start, end = map(tuple, legs[along.argmax()].tolist())
+            if (walk := Task(math.dist(start, end) / WALKING_SPEED, start, end)) not in tasks:
+                tasks.append(walk)
     return tasks
 
 
-def in_reach(position: Point, site: Site) -> Point:
+def on_the_floor(position: Point, site: Site) -> Point:
     """A spot that the user chose, from the site's units to metres."""
     x, y = (value * site.metres_per_unit for value in position)
-    low, high = site.reach
-    if not (low[0] <= x <= high[0] and low[1] <= y <= high[1]):
-        raise InputError("that spot is outside the nodes' area")
+    if not site.floor.contains(np.array([x, y])):
+        raise InputError("that spot is not on the floor")
+    if site.walls and shapely.MultiLineString(list(site.floor.walls)).dwithin(
+        shapely.Point(x, y), CLEARANCE
+    ):
+        raise InputError("that spot is in a wall; choose one side of it")
     return x, y
+
+
+def _obstacles(site: Site) -> shapely.Geometry:
+    floor = site.floor
+    return shapely.MultiLineString([shapely.LinearRing(floor.outline).coords, *floor.walls])
 
 
 def check_unused(folder: Path) -> None:
@@ -128,8 +146,19 @@ class SurveyFolder:
         self.site_file = path / "site.toml"
         self.recording_file = path / "recording.csv"
         self.labels_file = path / "labels.csv"
-        self.model_file = path / "trained.model"
+        self.model_file = path / MODEL_FILE
+        self.earlier_model_file = path / "earlier.model"
         self.spans: list[Span] = []
+
+    @classmethod
+    def reopen(cls, path: Path, channels: tuple[str, ...]) -> Self:
+        """The folder as its last finished task left it, less any row that a crash cut short."""
+        folder = cls(path, read_site(path / "site.toml"), channels)
+        if folder.labels_file.exists():
+            folder.spans = list(read_labels(folder.labels_file, folder.site).spans)
+        if folder.recording_file.exists():
+            os.truncate(folder.recording_file, folder.recording_file.read_bytes().rfind(b"\n") + 1)
+        return folder
 
     @property
     def places(self) -> int:
@@ -141,7 +170,7 @@ class SurveyFolder:
         return shlex.join(map(str, words))
 
     def carry_on_from(self, earlier: "SurveyFolder") -> None:
-        self._create()
+        self.create()
         shutil.copyfile(earlier.recording_file, self.recording_file)
         self._label(earlier.spans)
 
@@ -151,17 +180,22 @@ class SurveyFolder:
         """Wait `lead_in` seconds, then record the task and label it, unless the mesh was silent."""
         for _ in _for_seconds(frames, lead_in, "lead-in", progress):
             pass
-        self._create()
-        times, heard = [], 0
+        self.create()
+        times, heard, delay = [], 0, None
+        # After a restart the clock may be behind, and the tasks must not overlap on it.
+        earliest = self._last_time() + 0.01
         with self.recording_file.open("ab") as file:
             is_new = file.tell() == 0
             writer = NativeWriter(file, self.site, self.channels, header=is_new, framed=is_new)
             for frame in _for_seconds(frames, task.seconds, "recording", progress):
                 if len(frame.rss) != len(self.channels):
                     raise InputError("the mesh has changed its channels; cancel and start again")
-                writer.write(frame)
-                times.append(frame.time)
+                delay = max(earliest - frame.time, 0) if delay is None else delay
+                times.append(round(frame.time + delay, 3))
+                writer.write(Frame(times[-1], frame.rss))
                 heard += bool(np.isfinite(frame.rss).any())
+            file.flush()
+            os.fsync(file.fileno())
         if heard < max(FEWEST_FRAMES, len(times) / 2):
             raise InputError("too few readings arrived; check the nodes and try again")
         if task.seconds - (times[-1] - times[0]) > task.seconds / 2:
@@ -170,10 +204,18 @@ class SurveyFolder:
         end = round(times[0] + task.seconds, 3)
         self._label([Span(times[0], end, task.position, task.destination)])
 
-    def _create(self) -> None:
+    def create(self) -> None:
         if not self.site_file.exists():
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_site(self.site, self.site_file)
+
+    def _last_time(self) -> float:
+        """Of any row or label."""
+        ends = [span.end for span in self.spans]
+        with suppress(FileNotFoundError, ValueError):
+            last_row = self.recording_file.read_bytes().rstrip().rpartition(b"\n")[2]
+            ends.append(float(last_row.partition(b",")[0]))
+        return max(ends, default=0.0)
 
     def _label(self, spans: Iterable[Span]) -> None:
         labels = Labels((*self.spans, *spans))

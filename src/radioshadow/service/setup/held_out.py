@@ -8,7 +8,6 @@ import numpy as np
 from radioshadow.data.labels import Labels
 from radioshadow.data.site import Site
 from radioshadow.evaluation import metrics
-from radioshadow.evaluation.diagnostics.checkup import misplacements
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.model_file import save_model
 from radioshadow.io.recordings import read_recording
@@ -16,10 +15,16 @@ from radioshadow.localizers import CLASSIFIERS
 from radioshadow.pipeline import locate
 from radioshadow.progress import Progress
 from radioshadow.service.setup.guide import SurveyFolder
+from radioshadow.service.setup.node_places import Places, check_places
 from radioshadow.training import train
 
 ONE_IN = 4
 GOOD_SHARE = 0.7
+NEXT_STEPS = {
+    "seems to be there": "If that was long, calibrate again with everyone out, pets too",
+    "was silent": "Check its power and calibrate again, or switch it off under Nodes",
+}
+"""For the notes of training that hold these words."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,10 @@ class Check:
 
     def doubts(self) -> list[str]:
         causes = {
-            "the empty room often did not read as empty: something moved in it, or too few nodes "
-            "cover it": self.read_empty,
-            "the person was often missed: check where the nodes are, or add some": self.located,
+            "the empty room often did not read as empty. Stop whatever moves in it, such as a fan "
+            "or a pet, and calibrate again": self.read_empty,
+            "the person was often missed. Check where the nodes are, or add some, and survey "
+            "again": self.located,
         }
         return [text for text, share in causes.items() if share is not None and share < GOOD_SHARE]
 
@@ -56,14 +62,26 @@ class Check:
         return f"On {self.frames} held-out frames: {', '.join(figures)}."
 
 
-def train_and_check(
-    folder: SurveyFolder, method: str, progress: Progress
-) -> tuple[Check, tuple[str, ...]]:
-    """Write the folder's model, trained on everything. Returns the check, and any warnings."""
+@dataclass(frozen=True)
+class Result:
+    check: Check
+    places: Places
+    notes: list[str]
+    """Warnings, each with what to do next."""
+
+
+def train_and_check(folder: SurveyFolder, method: str, progress: Progress) -> Result:
+    """Write the folder's model, trained on everything."""
     site = folder.site
     progress("Reading the recording", 0, 1)
     recording = read_recording(folder.recording_file, site, channels=folder.channels)
     labels = read_labels(folder.labels_file, site)
+    # Counted from the start, so that a warning says "from 12 s to 20 s" and not a Unix time.
+    began = labels.spans[0].start
+    recording = replace(recording, times=recording.times - began)
+    labels = Labels(
+        tuple(replace(it, start=it.start - began, end=it.end - began) for it in labels.spans)
+    )
     progress("Reading the recording", 1, 1)
 
     # Networks take minutes, so they get one trial; the quick methods get one for each quarter.
@@ -83,8 +101,13 @@ def train_and_check(
     model = train(site, [recording], labels, method, progress=report)
     save_model(model, folder.model_file)
     check = _check(outcomes, places, site)
-    misplaced = [remark.text for remark in misplacements(recording, site)]
-    return check, (*model.notes, *misplaced, *check.doubts())
+    notes = [*map(with_next_step, model.notes), *check.doubts()]
+    return Result(check, check_places(recording, labels, site), notes)
+
+
+def with_next_step(note: str) -> str:
+    steps = [step for words, step in NEXT_STEPS.items() if words in note]
+    return ". ".join([note, *steps])
 
 
 def split(labels: Labels, trial: int) -> tuple[Labels, Labels]:

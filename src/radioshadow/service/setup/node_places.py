@@ -20,6 +20,10 @@ from radioshadow.evaluation.diagnostics.placement import swap_evidence
 
 DECISIVE = 4.0
 """Twice the log likelihood ratio at which an exchange is reported, or ruled out."""
+WALL_DB = 4.0
+"""What a usual inner wall takes from a link."""
+WALLED_WEIGHT = 0.5
+"""Real walls differ, and all links through one err together, so strengths say less there."""
 CELL, MOST_CELLS = 0.5, 200
 """Frames are averaged over squares of floor this many metres wide."""
 DEEPEST_DB = 8.0
@@ -38,8 +42,10 @@ class Places:
 
 
 def check_places(recording: Recording, labels: Labels, site: Site) -> Places:
-    strengths = swap_evidence(link_strength(recording), site.positions)
-    shadows = _shadow_evidence(recording, labels, site.positions)
+    nodes = site.positions
+    strength = link_strength(recording) + WALL_DB * site.floor.walls_between(nodes[:, None], nodes)
+    strengths = swap_evidence(strength, nodes) * (WALLED_WEIGHT if site.walls else 1)
+    shadows = _shadow_evidence(recording, labels, nodes)
     first, second = np.nonzero(np.triu(np.outer(site.enabled, site.enabled), 1))
     evidence = (strengths + shadows)[first, second]
     pairs = [f"{site.ids[first[n]]} and {site.ids[second[n]]}" for n in np.argsort(-evidence)]
@@ -65,7 +71,7 @@ def _shadow_evidence(recording: Recording, labels: Labels, nodes: Floats) -> Flo
     """From regressing the links' disturbance on how close the person was to each."""
     spots, disturbance = _disturbance(recording, labels)
     evidence = np.zeros((len(nodes), len(nodes)))
-    heard = np.isfinite(disturbance).any(axis=0)
+    heard = np.asarray(np.isfinite(disturbance).any(axis=0))
     # Links differ in how much they move at all, so only differences between spots count.
     seen = np.nan_to_num(disturbance - mean_of_present(disturbance, axis=0))
     if not (total := float((seen**2).sum())):

@@ -2,23 +2,25 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, HTTPException
 from pydantic import BaseModel, Field, FiniteFloat
 
 from radioshadow.errors import InputError
 from radioshadow.io.site_file import parse_site
 from radioshadow.localizers import DEFAULT_METHOD, METHODS
-from radioshadow.service.http.room import Room
+from radioshadow.service.http.room import Room, version_of
 from radioshadow.service.setup import guide
 from radioshadow.service.setup.flow import Setup
 
 LeadIn = Annotated[float, Field(ge=0, le=300)]
+SiteBody = Annotated[dict[str, Any], Body()]
 Seconds = Annotated[float, Field(gt=0, le=300)]
 
 
 class Calibration(BaseModel):
     lead_in: LeadIn
     seconds: Seconds = guide.EMPTY_SECONDS
+    keep_survey: bool = True
 
 
 class Survey(BaseModel):
@@ -28,7 +30,11 @@ class Survey(BaseModel):
     method: str = DEFAULT_METHOD
 
 
-class Take(BaseModel):
+class Step(BaseModel):
+    step: int | None = None
+
+
+class Take(Step):
     lead_in: LeadIn
     position: tuple[FiniteFloat, FiniteFloat] | None = None
 
@@ -38,24 +44,34 @@ def routes(setup: Setup, room: Room) -> APIRouter:
 
     @router.get("")
     def status() -> dict[str, Any]:
-        run = setup.run  # Read first: once it has ended, the model_store already holds its model.
+        run = setup.run  # Read first: once it has ended, the store already holds its model.
+        site, current = setup.monitor.site, setup.archive.store.current
+        in_use = current and current.get("folder")
         return {
-            "run": run and run.describe(),
+            "run": run and site and run.describe(site),
             "error": setup.error,
-            "current": setup.model_store.current,
-            "previous": setup.model_store.previous,
+            "unfinished": (unfinished := setup.unfinished) and unfinished.folder.places,
+            "current": current,
+            "previous": setup.archive.store.previous,
+            "others": [card for card in setup.archive.cards() if card["folder"] != in_use],
             "heard": setup.monitor.heard(),
             "methods": list(METHODS),
             "revision": room.revision,
         }
 
     @router.put("/site")
-    def site(site: Annotated[dict[str, Any], Body()]) -> None:
-        setup.use_site(parse_site(site))
+    def site(site: SiteBody, version: str | None = None) -> None:
+        """`version` is that of the site which was edited, so that no other edit is overwritten."""
+        with setup.lock:
+            if version not in (None, version_of(setup.monitor.site)):
+                raise HTTPException(409, "the site has been changed on another device")
+            setup.use_site(parse_site(site))
+
+    router.get("/sites")(setup.archive.sites)
 
     @router.post("/calibration")
     def calibration(wanted: Calibration) -> None:
-        setup.calibrate(wanted.lead_in, wanted.seconds)
+        setup.calibrate(wanted.lead_in, wanted.seconds, wanted.keep_survey)
 
     @router.post("/survey")
     def survey(wanted: Survey) -> None:
@@ -65,10 +81,18 @@ def routes(setup: Setup, room: Room) -> APIRouter:
 
     @router.post("/record")
     def record(take: Take) -> None:
-        setup.record(take.lead_in, take.position)
+        setup.record(take.lead_in, take.position, take.step)
 
-    router.post("/skip")(setup.skip)
+    @router.post("/skip")
+    def skip(seen: Step | None = None) -> None:
+        setup.skip(seen.step if seen else None)
+
+    @router.post("/rollback")
+    def return_to(folder: Annotated[str | None, Body(embed=True)] = None) -> None:
+        setup.return_to(folder)
+
+    router.post("/back")(setup.back)
     router.post("/finish")(setup.finish)
     router.post("/cancel")(setup.cancel)
-    router.post("/rollback")(setup.roll_back)
+    router.post("/resume")(setup.take_up_again)
     return router

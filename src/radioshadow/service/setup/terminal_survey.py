@@ -137,7 +137,7 @@ def _ask(task: Task, folder: SurveyFolder) -> Task | None:
         raise EOFError
     if task.kind == "stand" and (typed := SPOT.fullmatch(answer)):
         return replace(
-            task, position=guide.in_reach((float(typed[1]), float(typed[2])), folder.site)
+            task, position=guide.on_the_floor((float(typed[1]), float(typed[2])), folder.site)
         )
     raise InputError(f"{answer!r} is none of those")
 

@@ -18,15 +18,26 @@ function complaint(detail) {
     : detail;
 }
 
-/** A successful response. Throws an Error fit to show. */
+/** A request that failed, with a message fit to show. */
+export class Refusal extends Error {
+  constructor(message, status = null) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** A successful response, or a Refusal is thrown. */
 async function respond(path, options) {
   const response = await fetch(path, options).catch(() => {
-    throw new Error("The service did not answer.");
+    throw new Refusal("The service did not answer.");
   });
   if (response.ok) return response;
-  if (response.status === 401) location.reload(); // the token has changed: sign in again
+  if (response.status === 401) location.reload(); // the session has ended: sign in again
   const answer = await response.json().catch(() => null);
-  throw new Error(sentence(complaint(answer?.detail) ?? `the service answered ${response.status}`));
+  throw new Refusal(
+    sentence(complaint(answer?.detail) ?? `the service answered ${response.status}`),
+    response.status,
+  );
 }
 
 /** Sends a file as it is and anything else as JSON. */

@@ -48,11 +48,23 @@ export function checkbox(label, checked, onchange) {
   return el("label.check", {}, box, label);
 }
 
-/** A number field that reports only valid numbers. */
+/**
+ * A number field that reports valid numbers as they are typed. Were it to wait for the focus to
+ * leave, the page would change under the very tap that takes the focus away.
+ */
 export function numberInput(value, attributes, onchange) {
   const input = el("input", { type: "number", step: "any", required: true, value, ...attributes });
-  input.addEventListener("change", () => input.reportValidity() && onchange(input.valueAsNumber));
+  input.addEventListener("input", () => input.validity.valid && onchange(input.valueAsNumber));
   return input;
+}
+
+/** Calls `onsubmit` only when all its fields are valid; otherwise the browser says what is wrong. */
+export function form(onsubmit, ...children) {
+  const submit = (event) => {
+    event.preventDefault();
+    onsubmit();
+  };
+  return el("form.stack.tight", { onsubmit: submit }, children);
 }
 
 export function select(options, chosen, onchange, attributes = {}) {

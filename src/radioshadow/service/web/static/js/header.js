@@ -1,6 +1,6 @@
 // The bar at the top, and the banner for when the page cannot be believed.
 
-import { act } from "./api.js";
+import { act, request } from "./api.js";
 import { el, icon, rebuild, setText } from "./dom.js";
 import { toggleTheme } from "./theme.js";
 
@@ -12,8 +12,17 @@ armed.addEventListener("click", () =>
   act("PUT", "api/armed", { armed: armed.ariaChecked !== "true" }),
 );
 
+const signOut = byId("sign-out");
+signOut.addEventListener("click", async () => {
+  if (await act("POST", "logout")) location.reload();
+});
+
 export function showRoom(room) {
   setText(byId("site-name"), room.name);
+  request("GET", "api/status").then(
+    (status) => (signOut.hidden = !status.signed_in),
+    () => {}, // the banner tells of a lost connection
+  );
   byId("simulated").hidden = !room.simulated;
   document.querySelector('nav [href="#demo"]').hidden = !room.demo;
   document.querySelector('nav [href="#setup"]').hidden = room.demo;
@@ -26,17 +35,23 @@ export function showArmed(state) {
   setText(byId("armed-label"), state === null ? "Unknown" : state ? "Armed" : "Disarmed");
 }
 
-export function showAlarm({ kind, title, text }) {
+/** The gravest in full, and the others in brief. */
+export function showBanners([first, ...others]) {
   const banner = byId("alarm");
-  banner.hidden = kind !== "lost" && kind !== "blind";
-  rebuild(
-    banner,
-    banner.hidden || title,
-    () => !banner.hidden && [icon(kind), el("p", {}, el("strong", {}, title), text)],
-  );
+  banner.hidden = !first;
+  if (first) {
+    rebuild(banner, [first.icon, first.kind], () => [
+      icon(first.icon ?? first.kind),
+      el("p", {}, el("strong"), el("span", { "aria-live": "off" }), el("small")),
+    ]);
+    banner.dataset.kind = first.kind;
+    const also = others.length
+      ? `Also: ${others.map(({ brief, title }) => brief ?? title).join(" · ")}`
+      : "";
+    [first.title, first.text, also].forEach((text, index) =>
+      setText(banner.lastChild.children[index], text),
+    );
+  }
   const name = byId("site-name").textContent;
-  setText(
-    document.querySelector("title"),
-    banner.hidden && kind !== "intrusion" ? name : `⚠ ${title} · ${name}`,
-  );
+  setText(document.querySelector("title"), first ? `⚠ ${first.title} · ${name}` : name);
 }

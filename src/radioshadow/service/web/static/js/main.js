@@ -1,8 +1,9 @@
 // Wires the live stream to whichever page is open.
 
+import { LOST, banners, verdict } from "./answer.js";
 import { request } from "./api.js";
 import { el, placeholder } from "./dom.js";
-import { showAlarm, showArmed, showRoom } from "./header.js";
+import { showBanners, showArmed, showRoom } from "./header.js";
 import { demoPage } from "./pages/demo.js";
 import { eventsPage } from "./pages/events.js";
 import { linksPage } from "./pages/links.js";
@@ -10,7 +11,6 @@ import { livePage } from "./pages/live.js";
 import { setupPage } from "./setup/page.js";
 import { listen } from "./stream.js";
 import { View } from "./view.js";
-import { LOST, verdict } from "./words.js";
 
 // A page is `{element, show?, close?}`, made from `app`; `show()` is called when `app` has changed.
 const PAGES = {
@@ -21,7 +21,15 @@ const PAGES = {
   setup: setupPage,
 };
 
-const app = { room: null, view: null, verdict: null, channel: null, incident: null, listenTo };
+const app = {
+  room: null,
+  view: null,
+  verdict: null,
+  watch: {},
+  channel: null,
+  incident: null,
+  listenTo,
+};
 let page, pageName, stopListening, loadingRoom;
 
 function notSetUp() {
@@ -60,9 +68,10 @@ async function loadRoom() {
   if (pageName !== "setup") openPage(); // set-up holds unsaved work, and follows the room itself
 }
 
-function show(view, headline) {
-  Object.assign(app, { view, verdict: headline });
-  showAlarm(headline);
+/** `watch` is what the service knows besides the frame: arming, alerts and the nodes' troubles. */
+function show(view, headline, watch = {}) {
+  Object.assign(app, { view, verdict: headline, watch });
+  showBanners(banners(headline, watch));
   page?.show?.();
 }
 
@@ -70,7 +79,7 @@ function receive(message) {
   showArmed(message.armed);
   if (message.revision !== app.room?.revision) return loadingRoom || loadRoom();
   const view = message.view && new View(message.view);
-  show(view, verdict(view, app.room.site?.units, message));
+  show(view, verdict(view, app.room.site, message), message);
 }
 
 function lose() {

@@ -2,7 +2,7 @@
 
 const MISSING = -128;
 
-function bytes(base64) {
+export function bytes(base64) {
   const text = atob(base64);
   const unpacked = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) unpacked[i] = text.charCodeAt(i);
@@ -12,7 +12,7 @@ function bytes(base64) {
 export class View {
   constructor(sent) {
     this.fix = sent.fix;
-    this.blind = sent.blind;
+    this.silent = sent.silent;
     this.trust = sent.trust;
     this.size = sent.trust.length;
     this.heat = bytes(sent.heat);
@@ -32,8 +32,8 @@ export class View {
   }
 }
 
-export function healthOf(id, view) {
-  if (view?.fix.dead.includes(id)) return "dead";
-  if (view?.fix.suspect.includes(id)) return "suspect";
-  return view && !view.blind ? "healthy" : "unjudged";
+/** A zone's own state, which is `intrusion` when it is occupied and `guarded(name)`. */
+export function zoneState(fix, name, guarded) {
+  const state = fix?.people.some(({ zone }) => zone === name) ? "occupied" : fix?.zones[name];
+  return state === "occupied" && guarded(name) ? "intrusion" : state;
 }

@@ -1,77 +1,53 @@
 // A floor drawn to scale, with y upwards. Positions are in the site's units.
 
 import { el, svg } from "../dom.js";
+import { bytes } from "../view.js";
+import { boundsOf, distance, outlineOf, planOn, pointOf, pointsOf } from "./geometry.js";
+import { LINE_PX, placeLabels } from "./labels.js";
 
-export const METRES_PER_UNIT = { m: 1, ft: 0.3048 };
 const MARGIN = { top: 32, bottom: 52, side: 22 };
 const NAME_PX_PER_LETTER = 6.5;
 const CROWDED_PX = 27;
-
-export function boundsOf(points) {
-  const xs = points.map(([x]) => x);
-  const ys = points.map(([, y]) => y);
-  const [left, bottom] = [Math.min(...xs), Math.min(...ys)];
-  return { left, bottom, right: Math.max(...xs, left + 1), top: Math.max(...ys, bottom + 1) };
-}
-
-/** The floor plan's place and size, which are kept in metres, in the site's units. */
-export function planOn(site, plan) {
-  const [x, y, width, height] = [plan.x, plan.y, plan.width, plan.height].map(
-    (metres) => metres / METRES_PER_UNIT[site.units],
-  );
-  return { x, y, width, height };
-}
-
-/** Every point that a drawing of the site has to hold. */
-export function pointsOf(site, plan) {
-  const box = plan && planOn(site, plan);
-  const corners = box
-    ? [
-        [box.x, box.y],
-        [box.x + box.width, box.y + box.height],
-      ]
-    : [];
-  return [
-    ...site.nodes.map(({ x, y }) => [x, y]),
-    ...site.zones.flatMap((zone) => zone.polygon),
-    ...corners,
-  ];
-}
+const PIN_PX = 10;
+let floors = 0;
 
 export class Floor {
   drawing = svg("svg", { "aria-hidden": "true" });
   canvas = el("canvas", { "aria-hidden": "true" });
   overlay = el("div");
+  key = el("ul.zone-key");
+  clip = `floor-${floors++}`;
   pins = new Map();
   zones = [];
   onlayout = () => {};
 
   constructor(label) {
-    this.element = el(
+    this.frame = el(
       "div.floor",
       { role: "group", "aria-label": label },
       this.drawing,
       this.canvas,
       this.overlay,
     );
-    new ResizeObserver(() => this.layout()).observe(this.element);
+    this.element = el("div", {}, this.frame, this.key);
+    new ResizeObserver(() => this.layout()).observe(this.frame);
   }
 
-  /** `leg` is a line to walk along, as two points. */
-  draw(site, plan, { bounds = boundsOf(pointsOf(site, plan)), leg = null } = {}) {
-    Object.assign(this, { site, plan, bounds, leg });
+  /** `path` is a line through points: one to walk, or one being drawn. `coverage` shades the floor. */
+  draw(site, plan, { bounds = boundsOf(pointsOf(site, plan)), path = [], coverage = null } = {}) {
+    Object.assign(this, { site, plan, bounds, path, coverage });
     const aspect = (bounds.right - bounds.left) / (bounds.top - bounds.bottom);
-    this.element.style.setProperty("--aspect", Math.max(aspect, 0.6));
+    this.frame.style.setProperty("--aspect", Math.max(aspect, 0.6));
     this.layout();
   }
 
   layout() {
-    const { clientWidth: width, clientHeight: height } = this.element;
+    const { clientWidth: width, clientHeight: height } = this.frame;
     if (!this.site || !width) return;
     const { left, right, bottom, top } = this.bounds;
     const longest = Math.max(2, ...this.site.nodes.map(({ id }) => id.length));
     const side = MARGIN.side + Math.min(longest * NAME_PX_PER_LETTER, 76, width / 11);
-    this.element.style.setProperty("--name-room", `${side - 6}px`);
+    this.frame.style.setProperty("--name-room", `${side - 6}px`);
     const spare = height - MARGIN.top - MARGIN.bottom;
     this.scale = Math.min((width - 2 * side) / (right - left), spare / (top - bottom));
     this.origin = [
@@ -80,13 +56,14 @@ export class Floor {
     ];
     this.canvas.width = width * devicePixelRatio;
     this.canvas.height = height * devicePixelRatio;
-    this.zones = this.site.zones.map((zone) => this.zone(zone));
+    this.zones = this.drawZones();
     this.drawing.replaceChildren(
       ...this.ground(),
       ...this.zones,
-      ...(this.leg ? [this.line("leg", ...this.leg)] : []),
+      ...this.structure(),
+      svg("polyline.leg", { points: this.points(this.path) }),
     );
-    this.element.classList.toggle("crowded", this.closestNodes() < CROWDED_PX);
+    this.frame.classList.toggle("crowded", this.closestNodes() < CROWDED_PX);
     for (const [pin, point] of this.pins) this.put(pin, point);
     this.onlayout();
   }
@@ -97,14 +74,14 @@ export class Floor {
 
   /** The point under the pointer. */
   pointAt({ clientX, clientY }) {
-    const box = this.element.getBoundingClientRect();
+    const box = this.frame.getBoundingClientRect();
     return [
       (clientX - box.left - this.origin[0]) / this.scale,
       (this.origin[1] - clientY + box.top) / this.scale,
     ];
   }
 
-  /** The nearest point on the floor that is a whole number of `step`s. */
+  /** The nearest point in view that is a whole number of `step`s. */
   snap([x, y], step) {
     const { left, right, bottom, top } = this.bounds;
     const within = (value, low, high) =>
@@ -119,6 +96,7 @@ export class Floor {
       pin.style.translate = this.toPixels(point)
         .map((px) => `${px.toFixed(1)}px`)
         .join(" ");
+    return pin;
   }
 
   remove(pin) {
@@ -131,7 +109,7 @@ export class Floor {
     this.overlay.replaceChildren();
   }
 
-  /** The wall that a point is nearest to, which is the side where its name has room. */
+  /** The edge of the drawing that a point is nearest to, which is where its name has room. */
   sideOf([x, y]) {
     const { left, right, bottom, top } = this.bounds;
     const gaps = { bottom: y - bottom, top: top - y, left: x - left, right: right - x };
@@ -139,11 +117,15 @@ export class Floor {
   }
 
   closestNodes() {
-    const { nodes } = this.site;
-    const gaps = nodes.map((a) =>
-      Math.min(...nodes.map((b) => (a === b ? Infinity : Math.hypot(a.x - b.x, a.y - b.y)))),
+    const places = this.site.nodes.map(pointOf);
+    const gaps = places.map((a) =>
+      Math.min(...places.map((b) => (a === b ? Infinity : distance(a, b)))),
     );
-    return this.scale * gaps.sort((a, b) => a - b)[nodes.length >> 1];
+    return this.scale * gaps.sort((a, b) => a - b)[places.length >> 1];
+  }
+
+  points(polygon) {
+    return polygon.map((point) => this.toPixels(point)).join(" ");
   }
 
   line(kind, from, to) {
@@ -158,46 +140,84 @@ export class Floor {
 
   ground() {
     const { left, right, bottom, top } = this.bounds;
-    const box = this.box(left, top, right - left, top - bottom);
+    const points = this.points(outlineOf(this.site));
     const step =
       [0.5, 1, 2, 5, 10, 20, 50].find((size) => size * this.scale >= 44) ?? (right - left) / 4;
-    const parts = [svg("rect.ground", { ...box, rx: 3 })];
+    const lines = [];
     for (let x = (Math.floor(left / step) + 1) * step; x < right; x += step)
-      parts.push(this.line("gridline", [x, bottom], [x, top]));
+      lines.push(this.line("gridline", [x, bottom], [x, top]));
     for (let y = (Math.floor(bottom / step) + 1) * step; y < top; y += step)
-      parts.push(this.line("gridline", [left, y], [right, y]));
-    if (this.plan) {
-      const { x, y, width, height } = planOn(this.site, this.plan);
-      parts.push(
+      lines.push(this.line("gridline", [left, y], [right, y]));
+    const [x, y] = this.toPixels([left, bottom]);
+    const picture = this.plan && planOn(this.site, this.plan);
+    return [
+      svg("clipPath", { id: this.clip }, svg("polygon", { points })),
+      svg("polygon.ground", { points }),
+      svg("g", { "clip-path": `url(#${this.clip})` }, lines, this.coverage && this.unwatched()),
+      picture &&
         svg("image", {
           href: this.plan.url,
           preserveAspectRatio: "none",
-          ...this.box(x, y + height, width, height),
+          ...this.box(picture.x, picture.y + picture.height, picture.width, picture.height),
         }),
-      );
-    }
-    const below = box.y + box.height + 44;
-    parts.push(
-      svg("path.scale", { d: `M${box.x} ${below - 5}v5h${step * this.scale}v-5` }),
-      svg("text", { x: box.x + step * this.scale + 7, y: below + 1 }, `${step} ${this.site.units}`),
-    );
-    return parts;
+      svg("path.scale", { d: `M${x} ${y + 39}v5h${step * this.scale}v-5` }),
+      svg("text", { x: x + step * this.scale + 7, y: y + 45 }, `${step} ${this.site.units}`),
+    ].filter(Boolean);
   }
 
-  zone({ name, polygon }) {
-    const corners = polygon.map((point) => this.toPixels(point));
-    // The name goes inside the top left corner, clear of whoever stands in the middle.
-    const [x, y] = corners.reduce(
-      (best, corner) => (corner[0] + corner[1] < best[0] + best[1] ? corner : best),
-      corners[0] ?? [0, 0],
-    );
-    const label = corners.length > 2 && svg("text", { x: x + 13, y: y + 23 }, name);
-    return svg("g.zone", {}, svg("polygon", { points: corners.join(" ") }), label);
+  unwatched() {
+    const { columns, extent, unwatched } = this.coverage;
+    const [x, y] = this.toPixels([extent[0], extent[3]]);
+    const side = ((extent[1] - extent[0]) / columns) * this.scale;
+    const square = (cell) =>
+      `M${x + (cell % columns) * side} ${y + Math.floor(cell / columns) * side}h${side}v${side}h${-side}z`;
+    const d = Array.from(bytes(unwatched), (shaded, cell) => (shaded ? square(cell) : "")).join("");
+    return svg("path.unwatched", { d });
   }
 
-  highlightZones(names) {
-    this.zones.forEach((zone, i) =>
-      zone.classList.toggle("active", names.includes(this.site.zones[i]?.name)),
+  structure() {
+    const { outline, walls, exits } = this.site;
+    const exit = (door) => {
+      const [x, y] = this.toPixels(pointOf(door));
+      const mark = svg("use", { href: "#i-exit", x: x - 8, y: y - 8, width: 16, height: 16 });
+      return svg("g.exit", {}, svg("rect", { x: x - 10, y: y - 10, width: 20, height: 20 }), mark);
+    };
+    return [
+      ...(outline ? [svg("polygon.wall", { points: this.points(outline) })] : []),
+      ...walls.map((wall) => this.line("wall", wall.from, wall.to)),
+      ...exits.map(exit),
+    ];
+  }
+
+  /** A name with no room in its zone becomes a number, which the key under the floor explains. */
+  drawZones() {
+    const { zones, nodes, exits } = this.site;
+    const taken = [...nodes, ...exits].map((thing) => {
+      const [x, y] = this.toPixels(pointOf(thing));
+      return { left: x - PIN_PX, right: x + PIN_PX, bottom: y - PIN_PX, top: y + PIN_PX };
+    });
+    const shapes = zones.map(({ name, polygon, ignore }) => ({
+      name: ignore ? `${name} (ignored)` : name,
+      polygon: polygon.map((point) => this.toPixels(point)),
+    }));
+    const labels = placeLabels(shapes, taken);
+    this.key.replaceChildren(
+      ...labels.flatMap(({ number }, index) =>
+        number ? el("li", {}, el("b", {}, number), ` ${shapes[index].name}`) : [],
+      ),
     );
+    return labels.map(({ x, y, lines }, index) =>
+      svg(
+        zones[index].ignore ? "g.zone.ignored" : "g.zone",
+        { "data-name": zones[index].name },
+        svg("polygon", { points: shapes[index].polygon.join(" ") }),
+        lines.map((line, row) => svg("text", { x, y: y + row * LINE_PX }, line)),
+      ),
+    );
+  }
+
+  /** `toneOf(name)` is the state to show a zone in, or null. */
+  showZones(toneOf) {
+    for (const zone of this.zones) zone.dataset.state = toneOf(zone.dataset.name) ?? "";
   }
 }

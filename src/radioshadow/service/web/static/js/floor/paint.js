@@ -1,6 +1,7 @@
 // What changes with every frame: evidence, shadowed links, trails and uncertainty.
 
 import { blend, rgba } from "../theme.js";
+import { outlineOf } from "./geometry.js";
 
 const SHADOWED_DB = 4;
 const FULL_SHADOW_DB = 14;
@@ -27,16 +28,9 @@ export function paintHeat(context, floor, grid, heat) {
     .putImageData(image, 0, 0);
   const [left, right, bottom, top] = grid.extent;
   const { x, y, width, height } = floor.box(left, top, right - left, top - bottom);
-  const { bounds } = floor;
-  const ground = floor.box(
-    bounds.left,
-    bounds.top,
-    bounds.right - bounds.left,
-    bounds.top - bounds.bottom,
-  );
   context.save();
   context.beginPath();
-  context.rect(ground.x, ground.y, ground.width, ground.height);
+  for (const corner of outlineOf(floor.site)) context.lineTo(...floor.toPixels(corner));
   context.clip();
   context.drawImage(tile, x, y, width, height);
   context.restore();

@@ -1,8 +1,9 @@
 // A floor that shows frames: node health, evidence, people and where they have been.
 
+import { isGuarded } from "../answer.js";
 import { el, icon, rove } from "../dom.js";
-import { healthOf } from "../view.js";
-import { HEALTH } from "../words.js";
+import { HEALTH, conditionOf } from "../health.js";
+import { zoneState } from "../view.js";
 import { Floor } from "./floor.js";
 import { paintHeat, paintLinksOf, paintShadows, paintTrails, paintUncertainty } from "./paint.js";
 import { nodePin, showHealth } from "./pins.js";
@@ -32,6 +33,7 @@ export const recent = (fixes, now) =>
 export class Scene {
   layers = { heat: true, shadows: true, trails: true };
   selected = null;
+  watch = {};
   view = null;
   fixes = [];
   people = [];
@@ -41,7 +43,8 @@ export class Scene {
     this.room = room;
     this.floor = new Floor(label);
     this.element = this.floor.element;
-    this.floor.draw(room.site, room.floorplan);
+    this.frame = this.floor.frame;
+    this.floor.draw(room.site, room.floorplan, { coverage: room.grid?.unwatched && room.grid });
     this.floor.onlayout = () => this.paint();
     this.nodes = room.site.nodes.map((node) =>
       nodePin(this.floor, node, "unjudged", onpick ? "button" : "span"),
@@ -56,13 +59,13 @@ export class Scene {
     if (view && view !== this.view)
       this.fixes = fixes ?? recent([...this.fixes, view.fix], view.fix.time);
     this.view = view;
-    this.element.classList.toggle("stale", !view);
-    this.room.site.nodes.forEach(({ id }, index) => {
-      const pin = this.nodes[index];
-      const health = healthOf(id, view);
-      if (pin.dataset.tone === health && pin.ariaLabel) return;
+    this.frame.classList.toggle("stale", !view);
+    this.room.site.nodes.forEach((node, index) => {
+      const { health, label } = conditionOf(node, view, this.watch.troubles);
+      const [pin, name] = [this.nodes[index], `Node ${node.id}: ${label}`];
+      if (pin.ariaLabel === name) return;
       showHealth(pin, health);
-      pin.ariaLabel = `Node ${id}: ${HEALTH[health]}`;
+      pin.ariaLabel = name;
     });
     const people = view?.fix.people ?? [];
     for (const pin of this.people.splice(people.length)) this.floor.remove(pin);
@@ -85,7 +88,9 @@ export class Scene {
     const context = floor.canvas.getContext("2d");
     context.reset();
     context.scale(devicePixelRatio, devicePixelRatio);
-    floor.highlightZones(view?.fix.people.map(({ zone }) => zone) ?? []);
+    for (const zone of floor.zones)
+      zone.classList.toggle("guarded", this.watch.guarded?.includes(zone.dataset.name) ?? false);
+    floor.showZones((name) => zoneState(view?.fix, name, (zone) => isGuarded(zone, this.watch)));
     if (!view) return;
     const places = room.site.nodes.map(({ x, y }) => floor.toPixels([x, y]));
     if (layers.heat) paintHeat(context, floor, room.grid, view.heat);
@@ -97,7 +102,7 @@ export class Scene {
 }
 
 export function legend(...more) {
-  const shapes = ["healthy", "suspect", "dead"].map((health) =>
+  const shapes = ["healthy", "suspect", "faulty", "dead"].map((health) =>
     el("span", { "data-tone": health }, icon(health), HEALTH[health]),
   );
   return el("div.legend", {}, shapes, more);

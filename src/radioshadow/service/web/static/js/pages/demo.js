@@ -1,12 +1,13 @@
 // The same attacked frames, judged side by side without and with the defence.
 
+import { guarantee } from "../answer.js";
 import { act } from "../api.js";
 import { el, rebuild, setText } from "../dom.js";
 import { movable, onFloorClick } from "../floor/pins.js";
 import { Scene, legend, swatch } from "../floor/scene.js";
 import { listen } from "../stream.js";
 import { View } from "../view.js";
-import { count, guarantee, percent, sentence } from "../words.js";
+import { count, percent, sentence } from "../words.js";
 import { headline, unhurried } from "./verdict.js";
 
 const ask = (path, body = {}) => act("POST", `demo/${path}`, body);
@@ -51,7 +52,7 @@ function side(app, title, trails, onpick, moveTo) {
       moveTo(point);
     },
   );
-  scene.element.classList.add("pointable");
+  scene.frame.classList.add("pointable");
   onFloorClick(scene.floor, moveTo);
   return {
     element: el(

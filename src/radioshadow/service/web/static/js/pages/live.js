@@ -1,18 +1,29 @@
 // The room as it is now.
 
-import { act, toast } from "../api.js";
+import { request, toast } from "../api.js";
 import { checkbox, el } from "../dom.js";
 import { Scene, legend, swatch } from "../floor/scene.js";
 import { nodesCard } from "./nodes.js";
 import { timeline } from "./timeline.js";
 import { certificate, headline, unhurried } from "./verdict.js";
+import { zonesCard } from "./zones.js";
 
 const LAYERS = { heat: "Evidence", shadows: "Shadowed links", trails: "Trails" };
 
-async function takeNewBackground() {
-  if (!confirm("Is the room really empty? Whoever is in it now would not be seen from here on."))
-    return;
-  if (await act("POST", "api/background")) toast("Taking a new background. Keep the room empty.");
+const CONFLICT = 409;
+
+async function takeNewBackground(force) {
+  const question = force
+    ? "radioshadow believes that someone is inside. Overrule it? Only do so if you have looked."
+    : "Is the room really empty? Whoever is in it now would not be seen from here on.";
+  if (!confirm(question)) return;
+  try {
+    await request("POST", `api/background?force=${force}`);
+    toast("Taking a new background. Keep the room empty.");
+  } catch (error) {
+    if (error.status === CONFLICT && !force) takeNewBackground(true);
+    else toast(error.message, "bad");
+  }
 }
 
 export function livePage(app) {
@@ -20,10 +31,8 @@ export function livePage(app) {
   const scene = new Scene(app.room, "Floor", pick);
   const answer = headline();
   const promise = certificate(site.nodes.length);
-  const nodes = nodesCard(
-    site.nodes.map(({ id }) => id),
-    pick,
-  );
+  const nodes = nodesCard(site.nodes, pick);
+  const zones = zonesCard(site.zones);
   const latest = timeline({
     limit: 4,
     onpick: (event) => {
@@ -41,10 +50,13 @@ export function livePage(app) {
   const showWords = unhurried(() => {
     answer.show(app.verdict);
     promise.show(app.view?.fix);
-    nodes.show(app.view, scene.selected);
+    nodes.show(app.view, scene.selected, app.watch.troubles);
+    zones.show(app.view?.fix, app.watch);
+    latest.markOpen(app.watch.alerts);
   });
 
   function show() {
+    scene.watch = app.watch;
     scene.show(app.view);
     showWords(`${app.verdict.title} ${scene.selected}`);
   }
@@ -65,13 +77,17 @@ export function livePage(app) {
       el(
         "div.row.spread",
         {},
-        legend(swatch("radius", "Uncertainty")),
+        legend(
+          swatch("radius", "Uncertainty"),
+          app.room.grid.share < 1 && swatch("unwatched", "Unwatched"),
+        ),
         el("div.legend", {}, layers),
       ),
     ),
     el(
       "div.stack",
       {},
+      zones.element,
       nodes.element,
       el(
         "div.card",
@@ -86,8 +102,8 @@ export function livePage(app) {
       ),
       el(
         "button.background",
-        { onclick: takeNewBackground },
-        "The room is empty now: take a new background",
+        { onclick: () => takeNewBackground(false) },
+        "Room is empty now: take a new background",
       ),
     ),
   );

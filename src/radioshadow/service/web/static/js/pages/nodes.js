@@ -1,17 +1,24 @@
 // The list of nodes, and for the chosen one why it is or is not trusted.
 
+import { act, toast } from "../api.js";
 import { el, icon, rebuild, rove, setText } from "../dom.js";
 import { showHealth } from "../floor/pins.js";
-import { healthOf } from "../view.js";
-import { HEALTH, advice, percent, sentence, signed } from "../words.js";
+import { conditionOf } from "../health.js";
+import { percent, sentence, signed } from "../words.js";
 
-function explanation(id, health, fix) {
-  const findings = fix?.findings.filter(({ node }) => node === id) ?? [];
-  if (findings.length)
-    return findings.map(({ detail, reason }) => `${sentence(detail)} ${advice(reason)}`).join(" ");
-  if (health === "healthy")
-    return "Trusted: nothing that it reports has been found at odds with the other nodes.";
-  return "There are no readings to judge it by.";
+const UNTROUBLED = {
+  healthy: "Trusted: nothing that it reports has been found at odds with the other nodes.",
+  off: "It is neither listened to nor missed. Switch it on under Set up, Nodes.",
+  unjudged: "There are no readings to judge it by.",
+};
+
+const explanation = ({ health, detail, advice }) =>
+  detail ? `${sentence(detail)} ${advice}` : UNTROUBLED[health];
+
+async function acceptShift(id) {
+  const question = `Did you move, replace or restart node ${id} yourself? If not, someone may have tampered with it.`;
+  if (confirm(question) && (await act("POST", `api/nodes/${encodeURIComponent(id)}/accept`)))
+    toast(`Accepted the new level of node ${id}.`);
 }
 
 function linkRow(id, heard, heardBy) {
@@ -37,6 +44,7 @@ function detail(ids, onclose) {
   const why = el("p.why");
   const trust = el("progress", { max: 1, "aria-label": "Trust" });
   const trustText = el("small");
+  const accept = el("button", {}, "Accept this node’s new level");
   const rows = el("tbody");
   const head = el(
     "tr",
@@ -55,6 +63,7 @@ function detail(ids, onclose) {
     { hidden: true },
     el("div.row.spread", {}, el("div.row", {}, title, tag), close),
     why,
+    accept,
     el("div", {}, trustText, trust),
     el(
       "div.scroller",
@@ -63,14 +72,16 @@ function detail(ids, onclose) {
     ),
     el("small", {}, "Readings in dBm; change from the empty room in dB."),
   );
-  function show(node, view) {
+  function show(node, view, condition) {
     element.hidden = node === null;
     if (node === null) return;
-    const health = healthOf(ids[node], view);
+    const { health, label, cause } = condition;
+    Object.assign(accept, { hidden: cause !== "shifted", onclick: () => acceptShift(ids[node]) });
+    trust.parentNode.hidden = !["healthy", "suspect"].includes(health);
     tag.dataset.tone = trust.dataset.tone = health;
     setText(title, `Node ${ids[node]}`);
-    setText(tag, HEALTH[health]);
-    setText(why, explanation(ids[node], health, view?.fix));
+    setText(tag, label);
+    setText(why, explanation(condition));
     trust.value = view?.trust[node] ?? 0;
     setText(trustText, view ? `Trust ${percent(trust.value)}` : "Trust unknown");
     rows.replaceChildren(
@@ -82,13 +93,16 @@ function detail(ids, onclose) {
   return { element, show };
 }
 
-export function findingList(fix) {
-  return (fix?.findings ?? []).map(({ node, detail }) =>
-    el("li", {}, el("b", {}, `Node ${node}: `), detail),
+/** Nodes with one and the same trouble share a line. */
+export function troubleList(troubles) {
+  const alike = Map.groupBy(Object.keys(troubles), (id) => troubles[id].detail);
+  return [...alike].map(([detail, ids]) =>
+    el("li", {}, el("b", {}, `${ids.length > 1 ? "Nodes" : "Node"} ${ids.join(", ")}: `), detail),
   );
 }
 
-export function nodesCard(ids, onpick) {
+export function nodesCard(nodes, onpick) {
+  const ids = nodes.map(({ id }) => id);
   const summary = el("small");
   const chips = ids.map((id, index) =>
     el("button.chip", { onclick: () => onpick(index) }, icon("unjudged"), el("span", {}, id)),
@@ -106,34 +120,21 @@ export function nodesCard(ids, onpick) {
       findings,
       details.element,
     ),
-    show(view, selected) {
-      const healths = ids.map((id) => healthOf(id, view));
-      chips.forEach((chip, index) => {
-        showHealth(chip, healths[index]);
-        Object.assign(chip, {
+    show(view, selected, troubles = {}) {
+      const conditions = nodes.map((node) => conditionOf(node, view, troubles));
+      conditions.forEach(({ health, label }, index) => {
+        showHealth(chips[index], health);
+        Object.assign(chips[index], {
           ariaPressed: index === selected,
-          ariaLabel: `${ids[index]}: ${HEALTH[healths[index]]}`,
+          ariaLabel: `${ids[index]}: ${label}`,
         });
       });
-      const tally = ["healthy", "suspect", "dead"].map((health) => [
-        healths.filter((other) => other === health).length,
-        health,
-      ]);
-      setText(
-        summary,
-        tally
-          .filter(([n]) => n)
-          .map((pair) => pair.join(" "))
-          .join(" · "),
-      );
-      rebuild(
-        findings,
-        [selected, view?.fix.findings],
-        () => selected === null && findingList(view?.fix),
-      );
+      const tally = [...Map.groupBy(conditions, ({ label }) => label.toLowerCase())];
+      setText(summary, tally.map(([label, alike]) => `${alike.length} ${label}`).join(" · "));
+      rebuild(findings, [selected, troubles], () => selected === null && troubleList(troubles));
       if (selected === null && details.element.contains(document.activeElement))
         chips[picked].focus();
-      details.show(selected, view);
+      details.show(selected, view, conditions[selected]);
       if (selected !== null && selected !== picked)
         details.element.scrollIntoView({ block: "nearest" });
       picked = selected;

@@ -1,10 +1,12 @@
 // A player for the frames around an event.
 
+import { verdict } from "../answer.js";
 import { el, icon, rebuild, setText } from "../dom.js";
 import { Scene, legend, recent } from "../floor/scene.js";
+import { troublesIn } from "../health.js";
 import { View } from "../view.js";
-import { clock, verdict } from "../words.js";
-import { findingList } from "./nodes.js";
+import { clock } from "../words.js";
+import { troubleList } from "./nodes.js";
 import { headline } from "./verdict.js";
 
 const LONGEST_PAUSE_MS = 1000;
@@ -36,8 +38,8 @@ export function replayPlayer(room, event) {
   function show() {
     const view = new View(frames[slider.valueAsNumber]);
     scene.show(view, recent(fixes, view.fix.time));
-    answer.show(verdict(view, room.site.units));
-    rebuild(findings, view.fix.findings, () => findingList(view.fix));
+    answer.show(verdict(view, room.site));
+    rebuild(findings, view.fix.findings, () => troubleList(troublesIn(view.fix)));
     setText(time, (slider.ariaValueText = clock(view.fix.time)));
   }
 

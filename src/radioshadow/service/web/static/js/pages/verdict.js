@@ -1,7 +1,7 @@
-// The answer in words, and how much lying it would survive.
+// The answer in words, and its certificate.
 
+import { guarantee } from "../answer.js";
 import { badge, el, rebuild, setText } from "../dom.js";
-import { guarantee } from "../words.js";
 
 const READABLE_MS = 400;
 
@@ -36,7 +36,7 @@ export function headline(live = true) {
   };
 }
 
-/** A pip for each node up to half the mesh, which is more than any answer survives. */
+/** A pip for each node up to half the mesh, which is more than any answer is certified against. */
 export function certificate(nodes) {
   const pips = Array.from({ length: Math.max(nodes >> 1, 1) }, () => el("span"));
   const text = el("p");
@@ -49,7 +49,10 @@ export function certificate(nodes) {
       text,
     ),
     show(fix) {
-      pips.forEach((pip, index) => pip.classList.toggle("on", index < (fix?.tolerates ?? 0)));
+      pips.forEach((pip, index) => {
+        pip.classList.toggle("on", index < (fix?.tolerates ?? 0));
+        pip.classList.toggle("partly", index < (fix?.tolerates_broadcast ?? 0));
+      });
       setText(text, guarantee(fix));
     },
   };

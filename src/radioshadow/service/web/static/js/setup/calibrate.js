@@ -1,10 +1,10 @@
-// Step 3: record the empty room, which is all that a survey-free model needs.
+// Step 4: record the empty room, which is all that a survey-free model needs.
 
-import { el, field, numberInput, rebuild } from "../dom.js";
-import { busyElsewhere, cancelButton, command, countdown, failure } from "./progress.js";
+import { checkbox, el, field, form, numberInput, rebuild } from "../dom.js";
+import { busyElsewhere, cancelButton, command, countdown, failure, resumed } from "./progress.js";
 
 export function calibrateStep(flow) {
-  const options = { lead_in: 15, seconds: 45 };
+  const options = { lead_in: 15, seconds: 45, keep_survey: true };
   const clock = countdown();
   const body = el("div.stack.tight");
   const seconds = (label, key, min) =>
@@ -13,11 +13,25 @@ export function calibrateStep(flow) {
       numberInput(options[key], { min, max: 300 }, (value) => (options[key] = value)),
     );
 
+  function start() {
+    const question =
+      "The new model will know nothing of the survey. The surveyed one is kept under Model, to return to. Go on?";
+    if (options.keep_survey || confirm(question)) command(flow, "calibration", options);
+  }
+
   function contents() {
-    const { run } = flow.status;
+    const { run, current } = flow.status;
+    if (run && run.kind !== "calibration") return busyElsewhere(flow);
+    if (run && run.phase !== "waiting") return [clock.element, cancelButton(flow)];
+    const again = () => command(flow, "record", { lead_in: options.lead_in });
     if (run)
-      return run.kind === "calibration" ? [clock.element, cancelButton(flow)] : busyElsewhere(flow);
-    return [
+      return [
+        resumed(run),
+        el("button.primary", { onclick: again }, "Start the countdown"),
+        cancelButton(flow),
+      ];
+    return form(
+      start,
       failure(flow.status),
       el(
         "div.row",
@@ -25,18 +39,16 @@ export function calibrateStep(flow) {
         seconds("Seconds to leave", "lead_in", 0),
         seconds("Seconds to record", "seconds", 2),
       ),
-      el(
-        "button.primary",
-        { onclick: () => command(flow, "calibration", options) },
-        "Start the countdown",
-      ),
-    ];
+      current?.surveyed &&
+        checkbox("Keep the survey", options.keep_survey, (on) => (options.keep_survey = on)),
+      el("button.primary", {}, "Start the countdown"),
+    );
   }
 
   function show() {
-    const { run, error } = flow.status;
-    rebuild(body, [run?.kind, error], contents);
-    if (run?.kind === "calibration") clock.show(run);
+    const { run, error, current } = flow.status;
+    rebuild(body, [run?.kind, run?.phase === "waiting", error, current?.surveyed], contents);
+    if (run?.kind === "calibration" && run.phase !== "waiting") clock.show(run);
   }
 
   const text =

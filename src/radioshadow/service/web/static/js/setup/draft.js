@@ -1,98 +1,102 @@
-// The site while it is being edited.
+// The site while it is being edited. It outlives a reload, and follows what other devices save.
 
-import { act, toast } from "../api.js";
-import { METRES_PER_UNIT, boundsOf, pointsOf } from "../floor/floor.js";
+import { request } from "../api.js";
+import { METRES_PER_UNIT, cornersOf, distance, pointOf } from "../floor/geometry.js";
+import { merge, same } from "./merge.js";
 
-const layoutOf = ({ units, nodes }) =>
-  JSON.stringify([units, nodes.map(({ id, x, y }) => [id, x, y])]);
-const tidy = (value) => +value.toFixed(2);
+const STORED = `draft ${location.pathname}`;
+const MOST_UNDOS = 100;
+const SAME_PLACE = 0.01; // metres
+
+const blank = (name) => ({
+  name,
+  units: "m",
+  nodes: [],
+  zones: [],
+  outline: cornersOf({ left: 0, bottom: 0, right: 5, top: 4 }),
+  walls: [],
+  exits: [],
+  pets: false,
+});
+
+/** Whether a model of one site serves the other. */
+export function sameMesh(one, other) {
+  const metres = (site, node) => pointOf(node).map((value) => value * METRES_PER_UNIT[site.units]);
+  const stays = (node, twin) =>
+    node.id === twin.id && distance(metres(one, node), metres(other, twin)) <= SAME_PLACE;
+  return (
+    one.nodes.length === other.nodes.length &&
+    one.nodes.every((node, index) => stays(node, other.nodes[index]))
+  );
+}
 
 export class Draft {
-  constructor(room) {
-    this.reset(room);
-  }
+  earlier = []; // to undo to, oldest first
+  clashes = [];
+  gesture = null;
 
-  reset({ site, name, floorplan }) {
-    this.site = structuredClone(site) ?? { name, units: "m", nodes: [], zones: [] };
-    this.saved = JSON.stringify(this.site);
-    this.bounds = site
-      ? boundsOf(pointsOf(site, floorplan))
-      : { left: 0, bottom: 0, right: 5, top: 4 };
+  constructor(room) {
+    this.base = room.site ?? blank(room.name);
+    this.site = structuredClone(this.base);
+    this.version = room.site_version;
+    const stored = JSON.parse(localStorage.getItem(STORED));
+    if (stored?.site.name === room.name) Object.assign(this, stored);
+    this.follow(room);
   }
 
   get unsaved() {
-    return JSON.stringify(this.site) !== this.saved;
+    return !same(this.site, this.base);
   }
 
-  /** The floor that the user has sized, grown to hold everything on it. */
-  boundsWith(plan) {
-    const { left, bottom, right, top } = this.bounds;
-    return boundsOf([[left, bottom], [right, top], ...pointsOf(this.site, plan)]);
+  /**
+   * `change(site)` alters a copy of the site, or returns another. Edits with the same `gesture`, such
+   * as the moves of one drag, each start from the site before it and are undone together.
+   */
+  edit(change, gesture = null) {
+    if (gesture === null || gesture !== this.gesture)
+      this.earlier = [...this.earlier, this.site].slice(-MOST_UNDOS);
+    this.gesture = gesture;
+    const site = structuredClone(this.earlier.at(-1));
+    const other = change(site);
+    this.site = other?.nodes ? other : site;
+    this.store();
   }
 
-  /** The point `share` (0..1) of the way round the walls, anticlockwise from the bottom left. */
-  alongWalls(share) {
-    const { left, bottom, right, top } = this.bounds;
-    const corners = [
-      [left, bottom],
-      [right, bottom],
-      [right, top],
-      [left, top],
-      [left, bottom],
-    ];
-    let way = share * 2 * (right - left + top - bottom);
-    for (let wall = 0; ; wall++) {
-      const [from, to] = corners.slice(wall);
-      const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
-      if (way <= length || wall === 3)
-        return from.map((start, axis) => tidy(start + ((to[axis] - start) * way) / length));
-      way -= length;
-    }
+  endGesture() {
+    this.gesture = null;
   }
 
-  /** Add a node at the place on the walls that is furthest from the others. */
-  place(id) {
-    const room = ([x, y]) =>
-      Math.min(...this.site.nodes.map((node) => Math.hypot(node.x - x, node.y - y)));
-    const places = Array.from({ length: 256 }, (_, i) => this.alongWalls(i / 256));
-    const [x, y] = places.reduce((best, place) => (room(place) > room(best) ? place : best));
-    this.site.nodes.push({ id, x, y });
+  undo() {
+    this.site = this.earlier.pop() ?? this.site;
+    this.endGesture();
+    this.store();
   }
 
-  /** Add nodes and space all of them evenly round the walls. */
-  spread(ids) {
-    const { nodes } = this.site;
-    nodes.push(...ids.map((id) => ({ id })));
-    nodes.forEach((node, index) => ([node.x, node.y] = this.alongWalls(index / nodes.length)));
+  /** Take in the site as the service now has it. */
+  follow({ site, site_version: version }) {
+    if (version === this.version) return;
+    this.version = version;
+    if (!site) return;
+    const merged = merge(this.base, this.site, site);
+    this.earlier = this.earlier.map((old) => merge(this.base, old, site).site);
+    this.clashes = [...new Set([...this.clashes, ...merged.clashes])];
+    Object.assign(this, { site: merged.site, base: site });
   }
 
-  /** Change units, keeping everything where it really is. */
-  convertTo(units) {
-    const factor = METRES_PER_UNIT[this.site.units] / METRES_PER_UNIT[units];
-    const convert = (value) => tidy(value * factor);
-    this.site.units = units;
-    for (const node of this.site.nodes) [node.x, node.y] = [node.x, node.y].map(convert);
-    for (const zone of this.site.zones)
-      zone.polygon = zone.polygon.map((corner) => corner.map(convert));
-    for (const side in this.bounds) this.bounds[side] = convert(this.bounds[side]);
+  store() {
+    const { site, base, version, clashes } = this;
+    if (this.unsaved)
+      return localStorage.setItem(STORED, JSON.stringify({ site, base, version, clashes }));
+    this.clashes = [];
+    localStorage.removeItem(STORED);
   }
 
-  /** Resolves to whether the service took it. */
-  async save(room) {
-    if (!this.site.nodes.length) {
-      toast("Place the nodes first.", "bad");
-      return false;
-    }
-    const stops = room.grid && layoutOf(room.site) !== layoutOf(this.site);
-    if (
-      stops &&
-      !confirm(
-        "With the nodes changed, nobody is located until you calibrate again. The present model is kept to return to. Go on?",
-      )
-    )
-      return false;
-    if (!(await act("PUT", "dashboard/setup/site", this.site))) return false;
-    this.saved = JSON.stringify(this.site);
-    return true;
+  /** Throws if the service refuses, as it does when it has a newer site than this follows. */
+  async save() {
+    const { site, version } = this;
+    await request("PUT", `dashboard/setup/site?${new URLSearchParams({ version })}`, site);
+    if (this.version === version) this.base = site;
+    this.clashes = [];
+    this.store();
   }
 }

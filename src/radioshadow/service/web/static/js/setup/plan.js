@@ -2,7 +2,7 @@
 
 import { act } from "../api.js";
 import { el, field, numberInput, rebuild } from "../dom.js";
-import { METRES_PER_UNIT, planOn } from "../floor/floor.js";
+import { METRES_PER_UNIT, boundsOf, outlineOf, planOn } from "../floor/geometry.js";
 
 export function floorPlanControls(flow) {
   const body = el("div.stack.tight");
@@ -10,7 +10,7 @@ export function floorPlanControls(flow) {
   const metres = (length) => length * METRES_PER_UNIT[flow.draft.site.units];
 
   function upload({ target }) {
-    const { left, bottom, right } = flow.draft.bounds;
+    const { left, bottom, right } = boundsOf(outlineOf(flow.draft.site));
     const where = new URLSearchParams({
       x: metres(left),
       y: metres(bottom),
@@ -31,7 +31,11 @@ export function floorPlanControls(flow) {
       field(label, numberInput(+planOn(flow.draft.site, plan)[key].toFixed(2), {}, move(key)));
     const remove = el(
       "button.small",
-      { onclick: () => send("DELETE", "dashboard/floorplan") },
+      {
+        onclick: () =>
+          confirm("Remove the picture? To have it back, upload it again.") &&
+          send("DELETE", "dashboard/floorplan"),
+      },
       "Remove the picture",
     );
     return [

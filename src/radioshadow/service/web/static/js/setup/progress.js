@@ -8,30 +8,37 @@ export const command = (flow, path, body = {}) =>
   act("POST", `dashboard/setup/${path}`, body).then(flow.refresh);
 export const failure = ({ error }) => error && note("bad", sentence(error));
 
+/** The step that shows each kind of run. */
+export const STEP_OF = {
+  calibration: "calibration",
+  survey: "survey",
+  refit: "model",
+  "self-survey": "model",
+};
+
+export const resumed = (run) =>
+  run.resumed && note("warn", `The service restarted during this ${run.kind}. Carry on from here.`);
+
 export function cancelButton(flow) {
   function cancel() {
     const { kind, current } = flow.status.run;
-    if (
-      kind === "survey" &&
-      current > 0 &&
-      !confirm("Give up this survey? It cannot be taken up again.")
-    )
-      return;
-    command(flow, "cancel");
+    const question = "Stop this survey? What it has recorded is kept, to take up again.";
+    if (kind !== "survey" || !current || confirm(question)) command(flow, "cancel");
   }
-  return el("button.quiet", { onclick: cancel }, "Cancel");
+  return el("button.quiet.once", { onclick: cancel }, "Cancel");
 }
 
 export function busyElsewhere(flow) {
   const { kind } = flow.status.run;
   return [
     note("warn", `A ${kind} is under way.`),
-    el("button", { onclick: () => flow.open(kind) }, `Go to the ${kind}`),
+    el("button", { onclick: () => flow.open(STEP_OF[kind]) }, `Go to the ${kind}`),
   ];
 }
 
 const WORDS = {
   empty: { "lead-in": "Leave the room", recording: "Keep the room empty" },
+  listen: { "lead-in": "Starting", recording: "Learning the new links" },
   stand: { "lead-in": "Get to the marked spot", recording: "Stand there, turning slowly" },
   walk: { "lead-in": "Get ready to walk", recording: "Walk, keeping level with the marker" },
 };
@@ -53,7 +60,7 @@ export function countdown() {
     setText(
       text,
       training
-        ? `${run.activity}. You can leave this page.`
+        ? `${run.resumed ? "Taken up again after a restart. " : ""}${run.activity}. You can leave this page.`
         : run.phase === "lead-in"
           ? "Recording starts at zero."
           : "Recording…",

@@ -1,9 +1,10 @@
-// Step 4: stand and walk where asked, so that the model learns this room.
+// Step 5: stand and walk where asked, so that the model learns this room.
 
-import { checkbox, el, field, icon, numberInput, rebuild, select } from "../dom.js";
+import { checkbox, el, field, form, icon, numberInput, rebuild, select, setText } from "../dom.js";
 import { Floor } from "../floor/floor.js";
 import { movable, nodePin } from "../floor/pins.js";
-import { busyElsewhere, cancelButton, command, countdown, failure } from "./progress.js";
+import { count } from "../words.js";
+import { busyElsewhere, cancelButton, command, countdown, failure, resumed } from "./progress.js";
 
 const LEAD_IN = { empty: 15, stand: 2, walk: 3 };
 const BEGIN = { empty: "Start the countdown", stand: "I’m here", walk: "Ready to walk" };
@@ -13,10 +14,7 @@ function instruction({ kind, position, destination }, units) {
   if (kind === "empty")
     return ["Empty the room", "The survey is compared with the room as it is today."];
   if (kind === "stand")
-    return [
-      `Stand at ${place(position)}`,
-      "If something is in the way, drag the marker to where you can stand.",
-    ];
+    return [`Stand at ${place(position)}`, "If it is blocked, drag the marker."];
   return [
     `Walk to ${place(destination)}`,
     `Start at ${place(position)} and follow the dotted line at the marker’s pace.`,
@@ -24,7 +22,7 @@ function instruction({ kind, position, destination }, units) {
 }
 
 export function surveyStep(flow) {
-  const { site, floorplan } = flow.room;
+  const { site } = flow.room;
   const options = {
     spacing: site.units === "ft" ? 3 : 1,
     seconds: 8,
@@ -34,14 +32,16 @@ export function surveyStep(flow) {
   const floor = new Floor("Floor, with the survey’s spots");
   const clock = countdown();
   const body = el("div.stack.tight");
+  const heading = el("h2");
   let marker, moved, drawn;
 
   function showFloor(run, task) {
     floor.clear();
+    const { site, floorplan } = flow.room;
     floor.draw(site, floorplan, {
-      leg: task?.kind === "walk" ? [task.position, task.destination] : null,
+      path: task?.kind === "walk" ? [task.position, task.destination] : [],
     });
-    for (const node of site.nodes) nodePin(floor, node, "unjudged", "span");
+    for (const node of site.nodes) nodePin(floor, node, node.enabled ? "unjudged" : "off", "span");
     for (const { kind, position, outcome } of run?.tasks ?? []) {
       if (kind === "stand" && outcome !== "skipped")
         floor.put(el(outcome ? "span.pin.spot.done" : "span.pin.spot"), position);
@@ -54,15 +54,18 @@ export function surveyStep(flow) {
       { "aria-label": "Where to stand" },
       icon("occupied"),
     );
-    floor.put(
-      adjustable ? movable(floor, marker, (point) => (moved = point)) : marker,
-      task.position,
-    );
+    const onmove = (position) => {
+      moved = position;
+      setText(heading, instruction({ ...task, position }, site.units)[0]);
+    };
+    floor.put(adjustable ? movable(floor, marker, onmove) : marker, task.position);
   }
 
   function offer() {
     const methods = flow.status.methods.map((name) => [name, name]);
-    return [
+    const { unfinished } = flow.status;
+    return form(
+      () => command(flow, "survey", options),
       el(
         "div",
         {},
@@ -79,7 +82,11 @@ export function surveyStep(flow) {
         {},
         field(
           `Spots every (${site.units})`,
-          numberInput(options.spacing, { min: 0.3 }, (value) => (options.spacing = value)),
+          numberInput(
+            options.spacing,
+            { min: 0.3, max: 100 },
+            (value) => (options.spacing = value),
+          ),
         ),
         field(
           "Seconds each",
@@ -95,8 +102,14 @@ export function surveyStep(flow) {
         select(methods, options.method, (value) => (options.method = value)),
       ),
       checkbox("Also walk across the room", options.walks, (on) => (options.walks = on)),
-      el("button.primary", { onclick: () => command(flow, "survey", options) }, "Start the survey"),
-    ];
+      el("button.primary", {}, "Start the survey"),
+      unfinished &&
+        el(
+          "button",
+          { type: "button", onclick: () => command(flow, "resume") },
+          `Take up the unfinished survey (${count(unfinished, "spot")} done)`,
+        ),
+    );
   }
 
   function guide(run, task) {
@@ -106,40 +119,48 @@ export function surveyStep(flow) {
       el("progress", { value: run.current, max: run.tasks.length, "aria-label": "Survey" }),
     ];
     if (run.phase !== "waiting") return [...headway, clock.element, cancelButton(flow)];
-    const finish =
-      run.can_finish &&
+    const action = (path, label, body) =>
       el(
-        "button",
-        { "data-key": "finish", onclick: () => command(flow, "finish") },
-        task ? "Finish early" : "Train again",
+        "button.small.once",
+        { "data-key": path, onclick: () => command(flow, path, body) },
+        label,
       );
-    if (!task) return [failure(flow.status), finish, cancelButton(flow)];
-    const [title, text] = instruction(task, site.units);
-    const record = () => command(flow, "record", { lead_in: LEAD_IN[task.kind], position: moved });
+    const step = run.current;
+    const others = el(
+      "div.row",
+      {},
+      task?.position && action("skip", "Skip", { step }),
+      run.tasks[step - 1]?.outcome === "skipped" && action("back", "Back"),
+      run.can_finish && action("finish", task ? "Finish early" : "Train again"),
+      cancelButton(flow),
+    );
+    if (!task) return [failure(flow.status), others];
+    const [title, text] = instruction(
+      { ...task, position: moved ?? task.position },
+      flow.room.site.units,
+    );
+    setText(heading, title);
+    const record = () =>
+      command(flow, "record", { lead_in: LEAD_IN[task.kind], position: moved, step });
     return [
       ...headway,
-      el("div", {}, el("h2", {}, title), el("p.hint", {}, text)),
+      el("div", {}, heading, el("p.hint", {}, text)),
+      resumed(run),
       failure(flow.status),
-      el("button.primary", { onclick: record }, BEGIN[task.kind]),
-      el(
-        "div.row",
-        {},
-        task.kind !== "empty" &&
-          el("button", { "data-key": "skip", onclick: () => command(flow, "skip") }, "Skip"),
-        finish,
-        cancelButton(flow),
-      ),
+      el("button.primary.once", { onclick: record }, BEGIN[task.kind]),
+      others,
     ];
   }
 
   function show() {
-    const { run, error } = flow.status;
+    const { run, error, unfinished } = flow.status;
     const mine = run?.kind === "survey" ? run : null;
     const task = mine?.phase === "training" ? null : mine?.tasks[mine.current];
-    const stage = `${run?.kind} ${mine?.current} ${mine?.phase}`;
+    const stage = `${run?.kind} ${mine?.current} ${mine?.phase} ${flow.room.site_version}`;
+    element.classList.toggle("under-way", Boolean(mine));
     if (drawn !== stage) showFloor(mine, task);
     drawn = stage;
-    rebuild(body, [stage, error], () =>
+    rebuild(body, [stage, error, unfinished, mine?.resumed], () =>
       mine ? guide(mine, task) : run ? busyElsewhere(flow) : offer(),
     );
     if (mine && mine.phase !== "waiting") clock.show(mine);
@@ -153,13 +174,11 @@ export function surveyStep(flow) {
     }
   }
 
-  return {
-    element: el(
-      "div.split.survey",
-      {},
-      el("div.card", {}, floor.element),
-      el("div.card", {}, body),
-    ),
-    show,
-  };
+  const element = el(
+    "div.split.survey",
+    {},
+    el("div.card", {}, floor.element),
+    el("div.card.guide", {}, body),
+  );
+  return { element, show };
 }

@@ -1,141 +1,71 @@
-// Step 2: name parts of the floor.
+// Step 3: name parts of the floor.
 
-import { el, icon, note } from "../dom.js";
-import { Floor } from "../floor/floor.js";
-import { movable, nodePin, onFloorClick } from "../floor/pins.js";
-import { count } from "../words.js";
+import { checkbox, el, rebuild } from "../dom.js";
+import { Editor, removeButton } from "./editor.js";
 
 export function zonesStep(flow) {
-  const { site } = flow.draft;
-  const plan = flow.room.floorplan;
-  const bounds = flow.draft.boundsWith(plan);
-  const floor = new Floor("Floor");
-  const [list, actions] = [el("ul.entries"), el("div.stack.tight")];
-  const cursor = el("button.pin.cursor", {
-    "aria-label": "Next corner. Arrow keys move it, Enter puts it down.",
-  });
-  let sketch = null; // the zone being drawn; it joins the site once it has three corners
-  let cursorAt = [
-    Math.round((bounds.left + bounds.right) / 2),
-    Math.round((bounds.bottom + bounds.top) / 2),
-  ];
+  const editor = new Editor(flow, { pins, onshow });
+  const list = el("ul.entries");
 
-  const outline = () =>
-    floor.draw({ ...site, zones: [...site.zones, ...(sketch ? [sketch] : [])] }, plan, { bounds });
-
-  function showFloor() {
-    for (const pin of floor.pins.keys()) if (pin !== cursor || !sketch) floor.remove(pin);
-    outline();
-    floor.element.classList.toggle("pointable", Boolean(sketch));
-    for (const node of site.nodes) nodePin(floor, node, "unjudged", "span");
-    for (const zone of sketch ? [sketch] : site.zones) {
-      zone.polygon.forEach((corner, index) => {
-        const pin = el("button.pin.corner", {
-          "aria-label": `Move corner ${index + 1} of ${zone.name}`,
-        });
-        floor.put(
-          movable(floor, pin, (point) => {
-            zone.polygon[index] = point;
-            outline();
-          }),
-          corner,
-        );
-      });
-    }
-    if (sketch) floor.put(cursor, cursorAt);
+  // Neighbours share corners, so those of the zone last touched in the list lie on top.
+  function pins() {
+    editor.fixedNodes();
+    editor.site.zones.forEach(({ name, polygon }, zone) =>
+      polygon.forEach((corner, index) =>
+        editor
+          .corner(
+            `Move corner ${index + 1} of ${name}`,
+            corner,
+            (site, point) => (site.zones[zone].polygon[index] = point),
+          )
+          .classList.toggle("chosen", zone === editor.selected),
+      ),
+    );
   }
 
-  function addCorner(point) {
-    if (!sketch || sketch.polygon.some((corner) => `${corner}` === `${point}`)) return;
-    sketch.polygon.push(point);
-    show();
+  function add(polygon) {
+    const { zones } = editor.site;
+    let number = zones.length + 1;
+    while (zones.some(({ name }) => name === `Zone ${number}`)) number++;
+    editor.edit((site) => site.zones.push({ name: `Zone ${number}`, polygon, ignore: false }));
+    const name = list.querySelector("li:last-child input");
+    name.focus();
+    name.select();
   }
 
-  function begin() {
-    let number = site.zones.length + 1;
-    while (site.zones.some(({ name }) => name === `Zone ${number}`)) number++;
-    sketch = { name: `Zone ${number}`, polygon: [] };
-    show();
-    cursor.focus();
-  }
-
-  function end(keep) {
-    if (keep) site.zones.push(sketch);
-    sketch = null;
-    show();
-    const name = keep && list.querySelector("li:last-child input");
-    (name || actions.querySelector("button")).focus();
-    name?.select?.();
-  }
-
-  function entry(zone) {
+  function entry(zone, index) {
     const name = el("input", {
       type: "text",
       value: zone.name,
+      required: true,
       maxlength: 64,
       "aria-label": "Zone name",
-      oninput: () => {
-        zone.name = name.value;
-        showFloor();
-      },
+      oninput: () => editor.edit((site) => (site.zones[index].name = name.value), name),
+      onfocus: () => editor.change(() => (editor.selected = index)),
     });
-    const remove = () => {
-      site.zones.splice(site.zones.indexOf(zone), 1);
-      end(false);
-    };
-    return el(
-      "li",
-      {},
-      name,
-      el(
-        "button.quiet.small",
-        { "aria-label": `Remove ${zone.name}`, onclick: remove },
-        icon("close"),
-      ),
+    const ignore = checkbox("Ignore", zone.ignore, (on) =>
+      editor.edit((site) => (site.zones[index].ignore = on)),
     );
+    const remove = removeButton(zone.name, () =>
+      editor.edit((site) => site.zones.splice(index, 1)),
+    );
+    editor.bind(name, (site) => site.zones[index].name);
+    editor.bind(ignore.control, (site) => site.zones[index].ignore, "checked");
+    editor.bind(ignore.control.parentNode, (site) => `Ignore ${site.zones[index].name}`, "title");
+    editor.bind(remove, (site) => `Remove ${site.zones[index].name}`, "ariaLabel");
+    return el("li", {}, name, ignore, remove);
   }
 
-  function show() {
-    showFloor();
-    list.replaceChildren(...site.zones.map(entry));
-    if (!sketch)
-      return actions.replaceChildren(
-        el("button", { onclick: begin }, "Draw a zone"),
-        el("button.primary", { onclick: () => flow.open("calibration") }, "Save and continue"),
-      );
-    const corners = sketch.polygon.length;
-    actions.replaceChildren(
-      note(
-        "accent",
-        `Tap each corner in turn, or move the cross with the arrow keys and press Enter. ${count(corners, "corner")} so far.`,
-      ),
-      el("button.primary", { disabled: corners < 3, onclick: () => end(true) }, "Finish the zone"),
-      el("button", { onclick: () => end(false) }, "Cancel"),
-    );
+  function onshow() {
+    const { zones } = editor.site;
+    rebuild(list, zones.length, () => zones.map(entry));
   }
 
-  movable(floor, cursor, (point) => (cursorAt = point)).addEventListener("click", () =>
-    addCorner(cursorAt),
+  const draw = () => editor.startSketch("zone", "Tap each corner in turn.", [3, 256], add);
+  return editor.layOut(
+    "Draw zones",
+    "Optional. Each zone has its own state, here and in Home Assistant. One may lie inside another, as a bed does in its bedroom. Ignore a small zone round a fan or a printer.",
+    [list, el("button", { onclick: draw }, "Draw a zone")],
+    "calibration",
   );
-  onFloorClick(floor, addCorner);
-  show();
-  const intro = el(
-    "div",
-    {},
-    el("h2", {}, "Draw zones"),
-    el(
-      "p.hint",
-      {},
-      "Optional. A zone’s name appears in alerts, and Home Assistant gets an occupancy sensor for each.",
-    ),
-  );
-  const onkeydown = (event) => event.key === "Escape" && sketch && end(false);
-  return {
-    element: el(
-      "div.split",
-      { onkeydown },
-      el("div.card", {}, floor.element),
-      el("div.card", {}, intro, list, actions),
-    ),
-  };
 }

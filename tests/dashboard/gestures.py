@@ -1,0 +1,44 @@
+"""What a finger does on the page."""
+
+import time
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).press("Enter")
+
+
+def type_in(page, label, value):
+    page.get_by_label(label, exact=True).fill(str(value))
+    page.keyboard.press("Tab")
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def tap_floor(page, x, y, size=(4, 4)):
+    """Tap a point of a floor of this size, going by where it is drawn."""
+    page.locator(".floor").scroll_into_view_if_needed()
+    box = page.locator(".ground").evaluate(
+        """ground => {
+            const { x, y, width, height } = ground.getBBox();
+            const frame = ground.ownerSVGElement.getBoundingClientRect();
+            return { x: x + frame.x, y: y + frame.y, width, height };
+        }"""
+    )
+    page.touchscreen.tap(
+        box["x"] + box["width"] * x / size[0], box["y"] + box["height"] * (1 - y / size[1])
+    )
+
+
+def double_tap(page, button):
+    """Two taps 0.3 s apart by their own clock, the second on whatever is there by then."""
+    button.scroll_into_view_if_needed()
+    (x, y), touch = centre(button), page.context.new_cdp_session(page)
+    gone, began = button.element_handle(), time.time()
+    for delay in (0, 0.3):
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}
+            touch.send("Input.dispatchMouseEvent", event | {"timestamp": began + delay})
+        gone.wait_for_element_state("hidden")
