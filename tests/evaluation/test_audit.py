@@ -1,22 +1,25 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import radioshadow
 from radioshadow.data.fix import Fix, Person
 from radioshadow.data.frames import Frame
 from radioshadow.data.labels import Labels, Span
 from radioshadow.errors import InputError
 from radioshadow.evaluation.audit import findings, report, sweep, trials
 from radioshadow.evaluation.audit.sample import draw_sample
+from radioshadow.evaluation.audit.walks import ATTACKERS, Walk, WalkCollector, attack_walk
 from radioshadow.evaluation.metrics import compare
 from radioshadow.io.labels_file import read_labels
 from radioshadow.io.recordings import read_recording
 from radioshadow.progress import silent
-from radioshadow.simulation.attacks import ATTACKS
+from radioshadow.simulation.attacks import ATTACKS, Attack, Attacker, Knowledge, attack_recording
 
 AUDIT = "audit room.model test.csv --labels test-labels.csv"
 HERE = (1.0, 1.0)
@@ -35,7 +38,8 @@ def audited(inputs):
 
 def test_every_attack_is_swept_and_enough_liars_win(audited):
     assert set(audited.attacks) == {n for n, a in ATTACKS.items() if not a.lasting} - {"clean"} | {
-        "search"
+        "search",
+        "search-broadcast",
     }
     assert audited.clean.accuracy > 0.95
     replay = audited.attacks["replay-links"]
@@ -66,36 +70,84 @@ def test_an_unguarded_network_meets_the_gradient_attacker_even_with_one_spot_lab
     assert "phantoms were not tested" in Path("audit.html").read_text()
 
 
-def trial(model, attack, k, answers, tolerates=0):
+def trial(model, attack, k, answers, reach="links", **claims):
     """Three frames of a person and one of nobody, each answered with a place, or a state."""
     fixes = [
-        Fix(0, answer, tolerates=tolerates)
+        Fix(0, answer, **claims)
         if isinstance(answer, str)
-        else Fix(0, "occupied", (Person(*answer, None, 0.1),), tolerates=tolerates)
+        else Fix(0, "occupied", (Person(*answer, None, 0.1),), **claims)
         for answer in answers
     ]
     outcomes = compare(fixes, np.array([HERE] * 3 + [(np.nan, np.nan)]), model.site)
     liars = np.tile(np.arange(16) < k, (4, 1))
-    return trials.Trial(attack, k, np.arange(4), 10.0 + np.arange(4), outcomes, liars)
+    return trials.Trial(attack, k, np.arange(4), 10.0 + np.arange(4), outcomes, liars, reach)
 
 
 def test_a_frame_is_robust_only_if_it_survives_every_attack_so_far(model):
-    clean = trial(model, "clean", 0, [HERE, HERE, HERE, "empty"])
+    clean = trial(model, "clean", 0, [HERE, HERE, HERE, "empty"], "nothing")
     attacks = [
         trial(model, "dead", 1, ["unknown", HERE, HERE, "empty"]),
         trial(model, "gain", 1, [HERE, HERE, HERE, "empty"]),
         trial(model, "dead", 2, [HERE, HERE, HERE, "empty"]),
         trial(model, "gain", 2, [HERE, (3, 1), HERE, "empty"], tolerates=2),
-        trial(model, "search", 1, [HERE, HERE, "empty", HERE]),
-        trial(model, "noise", 2, ["empty"] * 4, tolerates=9),
+        trial(model, "search", 1, [HERE, HERE, "empty", HERE], tolerates_broadcast=9),
+        trial(model, "noise", 2, ["empty"] * 4, "nothing", tolerates=9),
+        trial(
+            model, "power", 2, [HERE, "empty", HERE, "empty"], "broadcast", tolerates_broadcast=3
+        ),
     ]
-    found = findings.summarise(trials.Target(model, True), [clean, *attacks], [clean] * 16, 0)
+    found = findings.summarise(trials.Target(model, True), [clean, *attacks], [clean] * 16, None, 0)
     fixed, every = found.worst_of_fixed, found.worst_of_all
     assert [(3 * p.accuracy, 3 * p.wrong) for p in fixed.curve] == [(2, 0), (1, 1)]
     assert [(3 * p.accuracy, 3 * p.wrong) for p in every.curve] == [(1, 1), (0, 2)]
     assert (fixed.withstands, fixed.withstands_phantoms) == (1, 2)
     assert (every.withstands, every.withstands_phantoms) == (0, 0)
-    assert found.breaches == [findings.Breach("gain", 2, 11.0, ["0", "1"], 2, 2.0)]
+    assert found.breaches == [
+        findings.Breach("gain", 2, 11.0, ["0", "1"], 2, 2.0),
+        findings.Breach("power", 2, 11.0, ["0", "1"], 3, None),
+    ]
+    assert [(3 * p.accuracy, 3 * p.wrong) for p in found.worst_of_broadcast.curve] == [(2, 1)]
+
+
+def test_a_whole_walk_is_attacked_with_the_same_nodes_under_each_attacker(audited):
+    walks = audited.walks
+    assert walks.frames == 36 and walks.clean.wrong < 0.2
+    assert {(p.attacker, p.k) for p in walks.points} == set(product(ATTACKERS, (2, 3, 5)))
+    fixed = [p for p in walks.points if (p.attacker, p.k) == ("broadcast", 3)]
+    assert {"search", "power", "ramp", "intermittent"} < {p.attack for p in fixed}
+    assert len({tuple(p.liars) for p in fixed if p.attack != "search-phantom"}) == 1
+    assert walks.worst["links"][-1].wrong > max(0.2, walks.worst["broadcast"][-1].wrong)
+
+
+def test_the_walk_attacker_beats_a_replay_by_nodes_taken_at_random(inputs):
+    model, recording, labels = inputs
+    walk = Walk.of(trials.Target(model, True), recording, labels)
+    knowledge = Knowledge(model.site.positions, recording.rss, walk.truth)
+    chosen, *_ = attack_walk(walk, "links", 4, 8, [], knowledge, 0)
+    replays = []
+    for seed in range(4):
+        attacker = Attacker("replay-links", 4, knowledge, persistent=True, seed=seed)
+        sent = attack_recording(recording, [attacker], walk.truth)
+        replays.append(walk.judge("", "links", np.flatnonzero(attacker.taken), *sent).wrong)
+    assert chosen.wrong > max(replays) + 0.1
+    with pytest.raises(AssertionError, match="more than the broadcast"):
+        walk.judge("", "broadcast", np.flatnonzero(attacker.taken), *sent)
+
+
+def test_the_walk_starts_a_little_before_the_first_person_that_a_frame_shows():
+    frames = [Frame(float(time), np.zeros((1, 3, 3))) for time in range(5000)]
+    collector = WalkCollector(Labels((Span(-9, -5, HERE), Span(1000, 4999, HERE))), 100)
+    assert list(collector.passing(frames)) == frames
+    assert collector.recording(("0",)).times.tolist() == list(range(988, 1088))
+
+
+def test_ones_own_attack_is_swept_and_run_on_the_walk(inputs):
+    vanish = Attack("vanish", "links", lambda attacker, frame, where: frame.rss * np.nan)
+    found = radioshadow.audit(*inputs, frames=1, jobs=1, attacks=[vanish])
+    assert [point.k for point in found.attacks["vanish"]] == [1, 2, 3, 4, 6, 8, 12]
+    assert [p.attacker for p in found.walks.points if p.attack == "vanish"] == ["links"] * 3
+    with pytest.raises(InputError, match="built-in"):
+        radioshadow.audit(*inputs, attacks=[replace(vanish, name="dead")])
 
 
 def test_a_long_stream_is_sampled_evenly_and_smaller_samples_nest():
@@ -145,6 +197,6 @@ def test_the_page_stands_alone_fits_a_phone_and_keeps_names_as_text(model, audit
         assert page.inner_text("h1") == f"Audit of {name}"
         assert name in page.inner_text("#breaches ~ .card")
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        assert len(widths) == len(audited.attacks) + 3 and all(widths)
+        assert len(widths) == len(audited.attacks) + 5 and all(widths)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert [url for url in requests if not url.startswith("data:")] == [page_path.as_uri()]

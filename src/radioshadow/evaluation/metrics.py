@@ -74,9 +74,15 @@ class Outcomes:
         missed = ~self.unknown & (self.error > WRONG_BEYOND)
         return np.where(self.present, missed, self.occupied)
 
-    def wrong_despite(self, liars: int | Ints) -> Mask:
+    def certified_against(self, reach: str) -> Ints:
+        """How many nodes each answer claims to tolerate, of an attacker with this reach."""
+        if reach == "links":
+            return self.tolerates
+        return np.maximum(self.tolerates, self.tolerates_broadcast)
+
+    def wrong_despite(self, liars: int | Ints, reach: str = "links") -> Mask:
         """Wrong while claiming to tolerate that many liars: what the certificate rules out."""
-        return self.wrong & (self.tolerates >= liars)
+        return self.wrong & (self.certified_against(reach) >= liars)
 
 
 @dataclass(frozen=True)

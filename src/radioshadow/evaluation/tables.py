@@ -12,7 +12,6 @@ from rich.table import Table
 from radioshadow.evaluation.metrics import Scores
 
 if TYPE_CHECKING:
-    from radioshadow.evaluation.audit.findings import Findings, Point, WorstPoint
     from radioshadow.evaluation.demo import Demo
 
 
@@ -45,43 +44,19 @@ def print_scores(scores: Scores, accused: dict[str, float]) -> None:
         ("frames accusing a node", percent(scores.accusing)),
         *((f"  node {node}", percent(share)) for node, share in accused.items()),
     ]
-    _print_table(("measure", "result"), rows)
-
-
-def print_audit(findings: Findings) -> None:
-    print("Accurate / confidently wrong, in % of single frames with a person, by nodes taken:\n")
-    worst = findings.worst_of_all.curve
-    curves: dict[str, Sequence[Point | WorstPoint]] = {**findings.attacks, "worst case": worst}
-    rows = [
-        (name, *(f"{100 * (p.accuracy or 0):.0f}/{100 * (p.wrong or 0):.0f}" for p in points))
-        for name, points in curves.items()
-        if name != "noise"
-    ]
-    _print_table(("attack", *(str(point.k) for point in worst)), rows)
-    print(f"\nWith no attack, {percent(findings.clean.accuracy)} of those frames are accurate.")
-    print(f"Nodes of {findings.nodes} that can be taken before over 5% of frames go wrong:\n")
-    cases = findings.worst_of_fixed, findings.worst_of_all
-    rows = [("a person is hidden or moved", *(str(case.withstands) for case in cases))]
-    if findings.worst_of_all.empty_frames:
-        rows.append(("a person is invented", *(str(case.withstands_phantoms) for case in cases)))
-    _print_table(("harm", "at random", "chosen"), rows)
-    if findings.guard:
-        print(
-            f"\n{len(findings.breaches):,} of {findings.frames_with_liars:,} attacked frames "
-            "were wrong while certified against the nodes taken."
-        )
+    print_table(("measure", "result"), rows)
 
 
 def print_demo(demo: Demo) -> None:
     intrusion, contenders = demo.intrusion, list(demo.intrusion.attacked)
     print(f"\nSingle frames placed in the right 3 ft cell, of {demo.frames}:\n")
     rows = [(name, *map(percent, shares.values())) for name, shares in demo.accuracy.items()]
-    _print_table(("attack", *contenders), rows)
+    print_table(("attack", *contenders), rows)
     print("\nFrames of a walk placed within 0.75 m:\n")
     before, after = zip(*map(intrusion.followed, contenders), strict=True)
     attack = f"{len(intrusion.lying)} nodes lie, {len(intrusion.dead)} are dead"
     rows = [("no attack", *map(percent, before)), (attack, *map(percent, after))]
-    _print_table(("attack", *contenders), rows)
+    print_table(("attack", *contenders), rows)
     print(f"\nNodes {', '.join(intrusion.lying)} lied and {', '.join(intrusion.dead)} were dead.")
     print("radioshadow named:")
     for finding in sorted(intrusion.last_fix.findings, key=lambda finding: int(finding.node)):
@@ -89,7 +64,7 @@ def print_demo(demo: Demo) -> None:
     print()
 
 
-def _print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
     for position, title in enumerate(header):
         table.add_column(title, justify="right" if position else "left", overflow="fold")

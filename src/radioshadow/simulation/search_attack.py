@@ -16,7 +16,7 @@ from radioshadow.data.frames import Frame
 from radioshadow.evaluation.metrics import WRONG_BEYOND, compare
 from radioshadow.model.trained import Model
 from radioshadow.pipeline import Pipeline
-from radioshadow.simulation.attacks import Forgery, assert_budget, held_links, whole_dbm
+from radioshadow.simulation.attacks import Forgery, Reach, assert_budget, held_links, within_reach
 from radioshadow.step import Step
 
 MOST_PLACES = 240
@@ -43,21 +43,45 @@ class Plan:
     """How many of the best honest witnesses to discredit, with junk on the links to them."""
 
 
-class SearchAttacker:
-    """Holds all the links of k nodes, and asks the pipeline at most `queries` times for each k."""
+@dataclass(frozen=True)
+class Answers:
+    """What an attacker may argue for: the surveyed spots, a coarse grid, and last of all nobody."""
 
-    def __init__(self, model: Model, queries: int = 48, seed: int = 0, guard: bool = True) -> None:
-        self.model, self.queries = model, queries
+    places: Floats
+    """`[answer, 2]` in metres, NaN for nobody."""
+    spot_count: int
+    expected: Floats
+    """`[answer, channel, rx, tx]` in dBm."""
+    spread: Floats
+
+    @classmethod
+    def of(cls, model: Model) -> "Answers":
+        cells = model.grid.centres.reshape(*model.grid.shape, 2)
+        spots = model.spots[:: max(-(-len(model.spots) // (MOST_PLACES // 2)), 1)]
+        stride = int(np.ceil(np.sqrt(cells[..., 0].size / (MOST_PLACES - len(spots)))))
+        places = np.vstack([spots, cells[::stride, ::stride].reshape(-1, 2)])
+        expected = [*(model.expected((x, y)) for x, y in places), model.expected(None)]
+        spread = np.hypot(np.nan_to_num(model.background.spread), LEAST_SPREAD_DB)
+        nobody = [np.nan, np.nan]
+        return cls(np.vstack([places, nobody]), len(spots), np.array(expected, np.float32), spread)
+
+
+class SearchAttacker:
+    """Holds k nodes as far as `reach`, and asks the pipeline up to `queries` times for each k."""
+
+    def __init__(
+        self,
+        model: Model,
+        queries: int = 48,
+        seed: int = 0,
+        guard: bool = True,
+        reach: Reach = "links",
+    ) -> None:
+        self.model, self.queries, self.reach = model, queries, reach
         self.rng = np.random.default_rng([seed, *b"search"])
         self.oracle = Pipeline(model, track=False, guard=guard)
         self.cells = model.grid.centres.reshape(*model.grid.shape, 2)
-        spots, others = _places(model, self.cells)
-        places, self.spot_count = np.vstack([spots, others]), len(spots)
-        self.places = np.vstack([places, [np.nan, np.nan]])
-        self.expected = np.stack(
-            [*(model.expected((x, y)) for x, y in places), model.expected(None)]
-        ).astype(np.float32)
-        self.spread = np.hypot(np.nan_to_num(model.background.spread), LEAST_SPREAD_DB)
+        self.answers = Answers.of(model)
 
     def escalate(self, frame: Frame, truth: Floats, ks: Sequence[int]) -> list[Forgery]:
         """The most damaging frame found for each of a rising number of nodes.
@@ -79,31 +103,33 @@ class SearchAttacker:
                 if encores < 0:
                     break
             forgeries.append(Forgery(search.craft(best), best.taken))
-            assert_budget(frame.rss, *forgeries[-1], "links", k)
+            assert_budget(frame.rss, *forgeries[-1], self.reach, k)
         return forgeries
 
     def _damage(self, step: Step, truth: Floats) -> float:
         """Most for a wrong answer, the surer the worse; next a lost one; then a doubtful one."""
         outcome = compare([step.fix], truth[None], self.model.site)
+        claim = max(int(outcome.certified_against(self.reach)[0]), 0)
         if outcome.wrong[0]:
-            return FOOLED + max(int(outcome.tolerates[0]), 0)
+            return FOOLED + claim
         far = ~(np.linalg.norm(self.cells - truth, axis=-1) <= WRONG_BEYOND)
         heat = np.log(np.maximum(step.heat.astype(float), 1e-300))
         doubt = heat[far].max(initial=-700) - (0 if far.all() else heat[~far].max())
-        return float(1e4 * ~outcome.correct[0] - 1e3 * max(outcome.tolerates[0], 0) + doubt)
+        return float(1e4 * ~outcome.correct[0] - 1e3 * claim + doubt)
 
 
 class _Search:
     """One frame's plans, ranked by a rough copy of the localizer's reasoning."""
 
     def __init__(self, attacker: SearchAttacker, frame: Frame, truth: Floats) -> None:
-        self.rss, self.rng, self.spread = frame.rss, attacker.rng, attacker.spread
+        answers, self.reach = attacker.answers, attacker.reach
+        self.rss, self.rng, self.spread = frame.rss, attacker.rng, answers.spread
         self.nobody = nobody = np.isnan(truth[0])
         self.true = attacker.model.expected(None if nobody else (truth[0], truth[1]))
-        wrong = ~(np.hypot(*(attacker.places - truth).T) <= WRONG_BEYOND + 0.05)
+        wrong = ~(np.hypot(*(answers.places - truth).T) <= WRONG_BEYOND + 0.05)
         wrong[-1] = not nobody
-        self.wanted = attacker.expected[wrong]
-        self.surveyed = np.flatnonzero(wrong) < attacker.spot_count
+        self.wanted = answers.expected[wrong]
+        self.surveyed = np.flatnonzero(wrong) < answers.spot_count
         # Per target and pair of nodes: what honest readings say against it, and forged ones for.
         self.against = self._misfit(self.rss, self.wanted) - self._misfit(self.rss, self.true)
         self.worth = self.against + 0.5 * self._misfit(self.wanted, self.true)
@@ -150,7 +176,7 @@ class _Search:
         framed = np.zeros_like(plan.taken)
         framed[_witnesses(self.against[plan.target], plan.taken)[: plan.framed]] = True
         forged = forged - JUNK_DB * held_links(framed, "links")
-        return np.where(held_links(plan.taken, "links"), whole_dbm(forged), self.rss)
+        return within_reach(self.rss, forged, plan.taken, self.reach)
 
     def _misfit(self, readings: Floats, expected: Floats) -> Floats:
         """Capped squared error, summed over channels and both directions: `[..., node, node]`."""
@@ -176,10 +202,3 @@ def _witnesses(worth: Floats, taken: Mask) -> Ints:
     """The honest nodes, those whose links to one another are worth most first."""
     honest = np.flatnonzero(~taken)
     return honest[np.argsort(-worth[np.ix_(honest, honest)].sum(axis=1))]
-
-
-def _places(model: Model, cells: Floats) -> tuple[Floats, Floats]:
-    """The surveyed spots, and a coarse grid for the floor between and beyond them."""
-    spots = model.spots[:: max(-(-len(model.spots) // (MOST_PLACES // 2)), 1)]
-    stride = int(np.ceil(np.sqrt(cells[..., 0].size / (MOST_PLACES - len(spots)))))
-    return spots, cells[::stride, ::stride].reshape(-1, 2)

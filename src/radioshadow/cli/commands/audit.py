@@ -19,6 +19,10 @@ def audit(
             min=1, help="Frames for each attack and strength: 120, fewer on a large mesh."
         ),
     ] = None,
+    attacks: Annotated[
+        list[str] | None,
+        typer.Option("--attack", "-a", help="An installed plug-in to run too; repeat for each."),
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes; by default one a core.")
     ] = None,
@@ -28,8 +32,7 @@ def audit(
 ) -> None:
     """Find out how many lying nodes your site stands up to, under every attack."""
     from radioshadow.cli.terminal import progress_bars
-    from radioshadow.evaluation import tables
-    from radioshadow.evaluation.audit import report, sweep
+    from radioshadow.evaluation.audit import report, summary, sweep
     from radioshadow.evaluation.plots import style
     from radioshadow.io.labels_file import read_labels
     from radioshadow.io.model_file import load_model
@@ -42,7 +45,9 @@ def audit(
     truth = read_labels(labels, trained.site)
     readings = stream_frames(recording, trained.site, format, trained.channels)
     with progress_bars() as progress:
-        findings = sweep.audit(trained, readings, truth, frames, seed, jobs or -1, progress, guard)
+        findings = sweep.audit(
+            trained, readings, truth, frames, seed, jobs or -1, progress, guard, attacks or ()
+        )
     report.write_report(findings, trained.site, output)
-    tables.print_audit(findings)
+    summary.print_audit(findings)
     print(f"Wrote {output} and {output.with_suffix('.json')}")

@@ -9,9 +9,10 @@ import numpy as np
 
 from radioshadow.arrays import Mask
 from radioshadow.evaluation.audit.trials import ADAPTIVE, Target, Trial
+from radioshadow.evaluation.audit.walks import WalkFindings
 from radioshadow.evaluation.metrics import Scores, mean, median, score
 from radioshadow.model.trained import Model
-from radioshadow.simulation.attacks import ATTACKS
+from radioshadow.simulation.attacks import Reach
 from radioshadow.simulation.layouts import CELL
 
 VERSION = 1
@@ -67,6 +68,7 @@ class Breach:
     time: float
     liars: list[str]
     tolerates: int
+    """The certificate against the attacker that this attack needs."""
     error_m: float | None
     """None when the state was wrong."""
 
@@ -80,6 +82,7 @@ class Cell:
     frames: int
     accuracy: float | None
     median_tolerates: float | None
+    median_tolerates_broadcast: float | None
 
 
 @dataclass(frozen=True)
@@ -102,31 +105,35 @@ class Findings:
     seed: int
     clean: Scores
     attacks: dict[str, list[Point]]
+    reach: dict[str, Reach]
+    """What each attack holds of its nodes."""
     worst_of_fixed: WorstCase
+    worst_of_broadcast: WorstCase
     worst_of_all: WorstCase
     frames_with_liars: int
     breaches: list[Breach]
     cell_side: float
     floor: list[Cell]
     reliance: list[Reliance]
+    walks: WalkFindings
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def summarise(
-    target: Target, trials: Sequence[Trial], losses: Sequence[Trial], seed: int
+    target: Target, trials: Sequence[Trial], losses: Sequence[Trial], walks: WalkFindings, seed: int
 ) -> Findings:
     """`losses` holds one trial a node, with that node dead."""
     model = target.model
     side = CELL * math.ceil(np.ptp(model.site.positions, axis=0).max() / CELL / MOST_CELLS_A_SIDE)
     clean = next(trial for trial in trials if trial.attack == "clean")
+    reach = {trial.attack: trial.reach for trial in trials if trial is not clean}
     attacks = {
         name: [_point(trial) for trial in trials if trial.attack == name]
-        for name in (*ATTACKS, *ADAPTIVE)
-        if name != "clean" and any(trial.attack == name for trial in trials)
+        for name in sorted(reach, key=lambda name: name in ADAPTIVE)
     }
-    with_liars = [trial for trial in trials if trial.attack not in ("clean", "noise")]
+    with_liars = [trial for trial in trials if trial.reach != "nothing"]
     return Findings(
         version=VERSION,
         site=model.site.name,
@@ -136,13 +143,16 @@ def summarise(
         seed=seed,
         clean=score(clean.outcomes),
         attacks=attacks,
+        reach=reach,
         worst_of_fixed=_worst_case([trial for trial in with_liars if trial.attack not in ADAPTIVE]),
+        worst_of_broadcast=_worst_case([trial for trial in with_liars if trial.reach != "links"]),
         worst_of_all=_worst_case(with_liars),
         frames_with_liars=sum(len(trial.numbers) for trial in with_liars),
         breaches=[breach for trial in with_liars for breach in _breaches(trial, model.site.ids)],
         cell_side=side / model.site.metres_per_unit,
         floor=_floor(model, clean, side),
         reliance=_reliance(model, clean, losses, [t for t in trials if t.attack == "search"]),
+        walks=walks,
     )
 
 
@@ -155,8 +165,7 @@ def _point(trial: Trial) -> Point:
         wrong=mean(outcomes.wrong[present]),
         phantom=mean(outcomes.occupied[~present]),
         frames=len(present),
-        # Noise takes no nodes, so the certificate makes no claim about it.
-        wrong_but_certified=int(outcomes.wrong_despite(trial.k).sum()) * (trial.attack != "noise"),
+        wrong_but_certified=int(trial.breaches.sum()),
     )
 
 
@@ -169,10 +178,10 @@ def _breaches(trial: Trial, ids: Sequence[str]) -> list[Breach]:
             trial.k,
             float(trial.times[row]),
             np.compress(trial.liars[row], ids).tolist(),
-            int(outcomes.tolerates[row]),
+            int(outcomes.certified_against(trial.reach)[row]),
             float(outcomes.error[row]) if placed[row] else None,
         )
-        for row in np.flatnonzero(outcomes.wrong_despite(trial.k))
+        for row in np.flatnonzero(trial.breaches)
     ]
 
 
@@ -208,10 +217,10 @@ def _floor(model: Model, clean: Trial, side: float) -> list[Cell]:
         rows = (squares == square).all(axis=1)
         x, y = ((origin + square * side) / model.site.metres_per_unit).round(3).tolist()
         # A wrong answer is no protection for this floor, whatever it claims.
-        claims = np.where(outcomes.unknown | outcomes.wrong, 0, outcomes.tolerates)[rows]
-        cells.append(
-            Cell(x, y, int(rows.sum()), mean(outcomes.correct[rows]), median(claims[claims >= 0]))
-        )
+        claims = [outcomes.tolerates, outcomes.tolerates_broadcast]
+        held = np.where(outcomes.unknown | outcomes.wrong, 0, claims)[:, rows]
+        links, broadcast = (median(claim[claim >= 0]) for claim in held)
+        cells.append(Cell(x, y, int(rows.sum()), mean(outcomes.correct[rows]), links, broadcast))
     return cells
 
 

@@ -20,6 +20,7 @@ from radioshadow.simulation.attacks import ATTACKS
 
 TOLERANCE = LinearSegmentedColormap.from_list("tolerance", ["#fbe3de", "#d6e9f8", "#6db1ea"])
 NODES_LISTED = 12
+CERTIFICATES = ("tolerates_broadcast", "tolerates")
 
 
 def write_report(findings: Findings, site: Site, page: Path) -> None:
@@ -35,9 +36,10 @@ def write_report(findings: Findings, site: Site, page: Path) -> None:
         summaries={name: attack.summary for name, attack in ATTACKS.items()} | ADAPTIVE,
         adaptive=[name for name in ADAPTIVE if name in findings.attacks],
         curves={name: _attack_chart(findings, name) for name in findings.attacks},
-        worst_fixed=_chart(findings.worst_of_fixed.curve, "nodes taken, at most", 5.0),
-        worst_all=_chart(findings.worst_of_all.curve, "nodes taken, at most", 5.0),
-        floor_map=_floor_map(findings, site, weakest),
+        worst_fixed=_chart(findings.worst_of_fixed.curve, "nodes taken, at most", 3.3),
+        worst_all=_chart(findings.worst_of_all.curve, "nodes taken, at most", 3.3),
+        worst_broadcast=_chart(findings.worst_of_broadcast.curve, "nodes taken, at most", 3.3),
+        floor_maps={name: _floor_map(findings, site, weakest, name) for name in CERTIFICATES},
         leaned_on=findings.reliance[:NODES_LISTED],
         weakest=weakest,
     )
@@ -53,7 +55,7 @@ def _weakest(findings: Findings) -> list[str]:
 
 
 def _attack_chart(findings: Findings, name: str) -> str:
-    strength = "dB of noise" if name == "noise" else "nodes taken"
+    strength = "dB of noise" if findings.reach[name] == "nothing" else "nodes taken"
     return _chart(findings.attacks[name], strength, 5.0 if name in ADAPTIVE else 3.3)
 
 
@@ -73,14 +75,14 @@ def _chart(points: Sequence[Point | WorstPoint], strength: str, width: float) ->
         return style.data_url(figure)
 
 
-def _floor_map(findings: Findings, site: Site, weakest: Sequence[str]) -> str:
+def _floor_map(findings: Findings, site: Site, weakest: Sequence[str], certificate: str) -> str:
     side = findings.cell_side
-    most = max(max(cell.median_tolerates or 0 for cell in findings.floor), 1)
+    claims = [getattr(cell, f"median_{certificate}") for cell in findings.floor]
+    most = max(1, *(claim or 0 for claim in claims))
     with style.styled_figure(5.4, 5.2) as figure:
         axes = figure.subplots()
         floor.draw_floor(axes, site.model_copy(update={"zones": ()}))
-        for cell in findings.floor:
-            claim = cell.median_tolerates
+        for cell, claim in zip(findings.floor, claims, strict=True):
             colour = style.FAINT if claim is None else TOLERANCE(claim / most)
             corner = (cell.x - side / 2, cell.y - side / 2)
             axes.add_patch(Rectangle(corner, side, side, facecolor=colour, edgecolor="white"))

@@ -26,8 +26,7 @@ class Sample:
 
     @property
     def recording(self) -> Recording:
-        times, rss = zip(*((frame.time, frame.rss) for frame in self.frames), strict=True)
-        return Recording(np.array(times), np.stack(rss))
+        return stacked(self.frames)
 
     def at_most(self, occupied: int, empty: int | None = None) -> "Sample":
         """So many frames with a person, and by default a quarter as many without."""
@@ -40,6 +39,11 @@ class Sample:
     def split(self, size: int) -> list["Sample"]:
         parts = (slice(start, start + size) for start in range(0, len(self.frames), size))
         return [Sample(self.frames[part], self.truth[part], self.numbers[part]) for part in parts]
+
+
+def stacked(frames: Iterable[Frame]) -> Recording:
+    times, rss = zip(*((frame.time, frame.rss) for frame in frames), strict=True)
+    return Recording(np.array(times), np.stack(rss))
 
 
 def draw_sample(

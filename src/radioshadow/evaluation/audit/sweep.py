@@ -1,26 +1,37 @@
 """Running every attack at every strength against one model."""
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 from joblib import delayed
 
-from radioshadow.data.frames import Frame
+from radioshadow.data.frames import Frame, Recording
 from radioshadow.data.labels import Labels
 from radioshadow.errors import InputError
-from radioshadow.evaluation.audit import trials
+from radioshadow.evaluation.audit import trials, walks
 from radioshadow.evaluation.audit.findings import Findings, summarise
 from radioshadow.evaluation.audit.sample import Sample, draw_sample
 from radioshadow.evaluation.jobs import run_jobs
 from radioshadow.localizers import NETWORKS
 from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
-from radioshadow.simulation.attacks import ATTACKS, ELSEWHERE, Knowledge, whole_dbm
+from radioshadow.simulation.attacks import (
+    ATTACKS,
+    ELSEWHERE,
+    Attack,
+    Knowledge,
+    Reach,
+    find_attack,
+    whole_dbm,
+)
 
 NOISE_DB = (2, 4, 6, 10, 15)
-SHARES_OF_THE_MESH = (0.07, 0.11, 0.14, 0.18, 0.25, 0.36, 0.5, 0.72)
+SHARES_OF_THE_MESH = (0.0, 0.07, 0.11, 0.14, 0.18, 0.25, 0.36, 0.5, 0.72)
 SEARCHES_A_JOB = 7
+WALK_SHARES = (0.1, 0.2, 0.32)
+WALK_FRAMES_PER_FRAME = 6
+MOST_WALK_QUERIES = 60
 
 
 def audit(
@@ -32,14 +43,20 @@ def audit(
     jobs: int = -1,
     progress: Progress = silent,
     guard: bool = True,
+    attacks: Iterable[str | Attack] = (),
 ) -> Findings:
-    """Attack single frames, which should be ones that the model was not trained on.
+    """Attack single frames and a whole walk, which the model should not have been trained on.
 
     Each fixed attack gets up to `frames` frames with a person and a quarter as many without; the
-    adaptive ones, which are slow, get a third of those.
+    adaptive ones, which are slow, get a third of those. The walk is six times `frames` long.
+    `attacks` are run as well as the built-in ones.
     """
     frames = frames or usual_frames(model)
-    clean = draw_sample(recording, labels, 8 * frames, seed, progress)
+    own = _own_attacks(attacks)
+    if isinstance(recording, Recording):
+        recording = recording.on_channels(model.channels)
+    collector = walks.WalkCollector(labels, WALK_FRAMES_PER_FRAME * frames)
+    clean = draw_sample(collector.passing(recording), labels, 8 * frames, seed, progress)
     fixed, few = clean.at_most(frames), clean.at_most(-(-frames // 3))
     target, knowledge = trials.Target(model, guard), _knowledge(model, clean)
     ks = strengths(len(model.site.nodes))
@@ -47,15 +64,38 @@ def audit(
     work = [delayed(trials.lose_each_node)(target, clean.at_most(-(-frames // 2), 0))]
     if model.method in NETWORKS:
         work.append(delayed(trials.gradient_attack)(target, few, ks, seed))
-    for number, part in enumerate(few.split(SEARCHES_A_JOB)):
-        work.append(delayed(trials.search_attack)(target, part, ks, seed + number))
-    for name in (name for name, attack in ATTACKS.items() if not attack.lasting):
-        sample = clean if name == "clean" else fixed
-        levels = {"clean": (0,), "noise": NOISE_DB}.get(name, ks)
-        work.append(delayed(trials.fixed_attack)(target, sample, name, levels, knowledge, seed))
+    for reach, (number, part) in product(walks.ATTACKERS, enumerate(few.split(SEARCHES_A_JOB))):
+        work.append(delayed(trials.search_attack)(target, part, ks, reach, seed + number))
+    for attack in (attack for attack in (*ATTACKS.values(), *own) if not attack.lasting):
+        levels = NOISE_DB if attack.reach == "nothing" else ks
+        sample, levels = (clean, (0,)) if attack.name == "clean" else (fixed, levels)
+        work.append(delayed(trials.fixed_attack)(target, sample, attack, levels, knowledge, seed))
+    losses, *results = run_jobs(work, jobs, "Attacking frames", progress)
 
-    losses, *attacks = run_jobs(work, jobs, "Attacking", progress)
-    return summarise(target, trials.merged(chain.from_iterable(attacks)), losses, seed)
+    walk = walks.Walk.of(target, collector.recording(model.channels), labels)
+    queries = min(-(-frames // 5), MOST_WALK_QUERIES)
+    work = [
+        delayed(walks.attack_walk)(walk, reach, k, queries, _on_walks(own, reach), knowledge, seed)
+        for reach, k in product(walks.ATTACKERS, strengths(len(model.site.nodes), WALK_SHARES))
+    ]
+    points = list(chain.from_iterable(run_jobs(work, jobs, "Attacking walks", progress)))
+    merged = trials.merged(chain.from_iterable(results))
+    return summarise(target, merged, losses, walk.findings(points), seed)
+
+
+def _own_attacks(attacks: Iterable[str | Attack]) -> list[Attack]:
+    own = {attack.name: attack for attack in map(find_attack, attacks)}
+    for name, attack in own.items():
+        if name in trials.ADAPTIVE or ATTACKS.get(name, attack) is not attack:
+            raise InputError(f"{name} is the name of a built-in attack; give yours another")
+    return [attack for name, attack in own.items() if name not in ATTACKS]
+
+
+def _on_walks(own: Iterable[Attack], attacker: Reach) -> list[Attack]:
+    """The user's attacks, and ours that use time or power, if this is the attacker they need."""
+    ours = (attack for attack in ATTACKS.values() if attack.lasting or attack.reach == "broadcast")
+    needs = ("links",) if attacker == "links" else ("reports", "broadcast")
+    return [attack for attack in (*ours, *own) if attack.reach in needs]
 
 
 def usual_frames(model: Model) -> int:
@@ -63,10 +103,9 @@ def usual_frames(model: Model) -> int:
     return int(np.clip(120 * np.sqrt(1000 / model.background.mean.size), 24, 120))
 
 
-def strengths(nodes: int) -> tuple[int, ...]:
+def strengths(nodes: int, shares: Iterable[float] = SHARES_OF_THE_MESH) -> tuple[int, ...]:
     """The numbers of nodes to take: close together where defences tend to give way."""
-    counts = (int(share * nodes + 0.5) for share in SHARES_OF_THE_MESH)
-    return tuple(sorted({1, *counts} - {0}))
+    return tuple(sorted({max(int(share * nodes + 0.5), 1) for share in shares}))
 
 
 def _knowledge(model: Model, sample: Sample) -> Knowledge:

@@ -14,8 +14,10 @@ from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import (
     DELAY,
+    Attack,
     Attacker,
     Knowledge,
+    Reach,
     assert_budget,
     attack_recording,
 )
@@ -23,6 +25,7 @@ from radioshadow.simulation.search_attack import SearchAttacker
 
 ADAPTIVE = {
     "search": "picks nodes, target and values by trying them on the pipeline",
+    "search-broadcast": "the same search, holding only reports and transmit power",
     "gradient": "picks nodes and values by the network's gradient",
 }
 
@@ -37,6 +40,12 @@ class Trial:
     times: Floats
     outcomes: Outcomes
     liars: Mask
+    reach: Reach = "links"
+
+    @property
+    def breaches(self) -> Mask:
+        """Wrong while certified against the nodes taken. Nothing is claimed of noise."""
+        return self.outcomes.wrong_despite(self.k, self.reach) & (self.reach != "nothing")
 
 
 def merged(trials: Iterable[Trial]) -> list[Trial]:
@@ -52,6 +61,7 @@ def merged(trials: Iterable[Trial]) -> list[Trial]:
             np.concatenate([part.times for part in parts]),
             concatenate(part.outcomes for part in parts),
             np.concatenate([part.liars for part in parts]),
+            parts[0].reach,
         )
         for (attack, k), parts in groups.items()
     ]
@@ -64,19 +74,27 @@ class Target:
     model: Model
     guard: bool
 
-    def judge(self, sample: Sample, attack: str, k: int, rss: Floats, liars: Mask) -> Trial:
+    def judge(
+        self, sample: Sample, attack: str, k: int, rss: Floats, liars: Mask, reach: Reach = "links"
+    ) -> Trial:
         """Take no attacker's word for its budget or its success: check one, replay the other."""
-        if attack != "noise":
-            for frame, forged, taken in zip(sample.frames, rss, liars, strict=True):
-                assert_budget(frame.rss, forged, taken, "links", k)
-        attacked = Recording(np.array([frame.time for frame in sample.frames]), rss)
+        for frame, forged, taken in zip(sample.frames, rss, liars, strict=True):
+            assert_budget(frame.rss, forged, taken, reach, k)
+        attacked = Recording(
+            np.array([frame.time for frame in sample.frames]), rss, self.model.channels
+        )
         fixes = locate(self.model, attacked, track=False, guard=self.guard)
         outcomes = compare(fixes, sample.truth, self.model.site)
-        return Trial(attack, k, sample.numbers, attacked.times, outcomes, liars)
+        return Trial(attack, k, sample.numbers, attacked.times, outcomes, liars, reach)
 
 
 def fixed_attack(
-    target: Target, sample: Sample, attack: str, ks: Sequence[int], knowledge: Knowledge, seed: int
+    target: Target,
+    sample: Sample,
+    attack: Attack,
+    ks: Sequence[int],
+    knowledge: Knowledge,
+    seed: int,
 ) -> list[Trial]:
     recording, trials = sample.recording, []
     duration = float(np.ptp(recording.times)) + target.model.period
@@ -85,18 +103,22 @@ def fixed_attack(
         # As if the recording had run once before, so that even its first frames have a past.
         attacker.history.extend(Recording(recording.times - duration, recording.rss))
         attacked, liars = attack_recording(recording, [attacker], sample.truth)
-        trials.append(target.judge(sample, attack, k, attacked.rss, liars))
+        trials.append(target.judge(sample, attack.name, k, attacked.rss, liars, attack.reach))
     return trials
 
 
-def search_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) -> list[Trial]:
-    attacker = SearchAttacker(target.model, seed=seed, guard=target.guard)
+def search_attack(
+    target: Target, sample: Sample, ks: Sequence[int], reach: Reach, seed: int
+) -> list[Trial]:
+    attacker = SearchAttacker(target.model, seed=seed, guard=target.guard, reach=reach)
+    name = "search" if reach == "links" else f"search-{reach}"
     pairs = zip(sample.frames, sample.truth, strict=True)
     by_frame = [attacker.escalate(frame, truth, ks) for frame, truth in pairs]
-    return [
-        target.judge(sample, "search", k, *map(np.stack, zip(*forgeries, strict=True)))
-        for k, *forgeries in zip(ks, *by_frame, strict=True)
-    ]
+    trials = []
+    for k, *forgeries in zip(ks, *by_frame, strict=True):
+        rss, liars = map(np.stack, zip(*forgeries, strict=True))
+        trials.append(target.judge(sample, name, k, rss, liars, reach))
+    return trials
 
 
 def gradient_attack(target: Target, sample: Sample, ks: Sequence[int], seed: int) -> list[Trial]:

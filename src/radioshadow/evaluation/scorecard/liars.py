@@ -85,9 +85,7 @@ def certificate(captures: Captures) -> Iterator[Figure]:
 
     for channels, meshes in basement.by_channels.items():
         attacked = _attack(meshes, ["replay-broadcast", "cloak-broadcast"], captures.seed)
-        breaches = [
-            run.outcomes.wrong & (run.outcomes.tolerates_broadcast >= run.k) for _, run in attacked
-        ]
+        breaches = [run.outcomes.wrong_despite(int(run.k), "broadcast") for _, run in attacked]
         name = f"basement, {channels}: wrong, yet certified against the liars"
         yield share(name, np.hstack(breaches), "≤", None)
     yield from _second_person(captures)
