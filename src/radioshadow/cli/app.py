@@ -11,6 +11,7 @@ import typer
 
 from radioshadow.cli.commands.attack import attack
 from radioshadow.cli.commands.audit import audit
+from radioshadow.cli.commands.backup import backup
 from radioshadow.cli.commands.benchmark import benchmark
 from radioshadow.cli.commands.check import check
 from radioshadow.cli.commands.compare import compare
@@ -22,6 +23,7 @@ from radioshadow.cli.commands.locate import locate
 from radioshadow.cli.commands.provision import provision
 from radioshadow.cli.commands.record import record
 from radioshadow.cli.commands.reproduce import reproduce
+from radioshadow.cli.commands.restore import restore
 from radioshadow.cli.commands.scorecard import scorecard
 from radioshadow.cli.commands.serve import serve
 from radioshadow.cli.commands.simulate import simulate
@@ -37,7 +39,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Locate": (demo, check, train, locate),
-    "Run a live mesh": (init, provision, record, survey, serve),
+    "Run a live mesh": (init, provision, record, survey, serve, backup, restore),
     "Measure": (evaluate, compare, audit, simulate, attack, reproduce, scorecard, benchmark),
 }.items():
     for command in commands:

@@ -14,17 +14,21 @@ AlarmState = Literal["disarmed", "armed", "triggered"]
 SAVE_SECONDS = 10.0
 
 
+def is_armed(store: Store) -> bool:
+    """If that has been lost, it is."""
+    return store.load("armed", bool, False) or store.has_lost("armed")
+
+
 class Panel:
     """Carries on over a restart. Safe to call from any thread."""
 
     def __init__(self, store: Store, rules: Rules, now: float) -> None:
         self._store, self._lock = store, threading.Lock()
-        armed: bool | None = store.load("armed", bool, None)
-        self.armed = store.salvaged if armed is None else armed
-        store.set("armed", self.armed)
-        if armed is None and self.armed:
+        self.armed = is_armed(store)
+        if store.has_lost("armed"):
             message = "Armed, because it is no longer known whether the site was."
             store.add([Event(now, "armed", message, alert=True)])
+        store.set("armed", self.armed)
         self._alarms = Alarms(rules, store.load("alarms", Saved, None))
         self._saved = now
 

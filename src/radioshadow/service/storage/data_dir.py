@@ -28,7 +28,7 @@ T = TypeVar("T")
 LOCK, DATABASE = "lock", "service.sqlite"
 
 
-def lock(folder: Path) -> int:
+def lock(folder: Path, advice: str = "") -> int:
     """Take the folder for this process alone, until the descriptor is closed."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor = os.open(folder / LOCK, os.O_RDONLY | os.O_CREAT, 0o600)
@@ -36,7 +36,7 @@ def lock(folder: Path) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise InputError(f"{folder}: another service is using this folder") from None
+        raise InputError(f"{folder}: another service is using this folder{advice}") from None
     return descriptor
 
 

@@ -59,12 +59,12 @@ class Store:
         self._overflowing = overflow != Rows()
         self.newest_event = max((event.id for event in self.events(1)), default=0)
         self.newest_event_at_start = self.newest_event
-        self.salvaged = bool(cause) or (expected and not path.exists())
-        """Some state may have been lost with the file."""
         if cause:
             self._replace_file(cause)
-        elif self.salvaged:
+        elif expected and not path.exists():
             self.report_damage(f"{path.name} is missing, and with it all events and settings.")
+        if self.damage:
+            self.set("salvaged", True)
         self._changes += 1
         self._writer = threading.Thread(target=self._keep_saving, name="store", daemon=True)
         self._writer.start()
@@ -154,6 +154,11 @@ class Store:
             self._set_value_aside(name, value or b"")
             return default
 
+    def has_lost(self, name: str) -> bool:
+        """Whether the name has no value, though it may have had one before some damage."""
+        damaged = self._read("salvaged") or self._read(f"damaged {name}")
+        return bool(damaged) and self._read(name) is None
+
     def set(self, name: str, value: Any) -> None:
         """Keep JSON data, which may hold dataclasses."""
         self._write(name, json.dumps(value, default=vars).encode())
@@ -197,7 +202,6 @@ class Store:
     def _set_value_aside(self, name: str, value: bytes) -> None:
         self._write(f"damaged {name}", value)
         self._write(name, b"")
-        self.salvaged = True
         self.report_damage(f"The saved {name!r} in {self._file.path.name} was damaged: set aside.")
 
     def _note_change(self) -> None:
