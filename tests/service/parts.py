@@ -79,11 +79,12 @@ class Idle:
 
 
 class Webhook(HTTPServer):
-    """Takes Apprise's json:// notifications, or refuses them while `failing`."""
+    """Takes Apprise's json:// notifications, or refuses them while `failing` or if it `refuses`."""
 
     def __init__(self):
         super().__init__((LOOPBACK, 0), _Hook)
         self.received, self.refused, self.failing = [], 0, False
+        self.refuses = lambda body: False
         self.url = f"json://{LOOPBACK}:{self.server_port}/hook-secret"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -94,7 +95,7 @@ class Webhook(HTTPServer):
 class _Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if failing := self.server.failing:
+        if failing := self.server.failing or self.server.refuses(body):
             self.server.refused += 1
         else:
             self.server.received.append(body)

@@ -1,17 +1,11 @@
-import threading
-
 import numpy as np
 import pytest
 from service.parts import DOOR, MIDDLE, SITE
 
 from radioshadow.data.fix import Finding, Fix, Person
-from radioshadow.errors import InputError
-from radioshadow.evaluation.benchmark.rig import until
-from radioshadow.service.alerts import notifier
 from radioshadow.service.alerts.alarms import Alarms, Rules
 from radioshadow.service.alerts.events import Event
 from radioshadow.service.alerts.troubles import Surroundings, Trouble
-from radioshadow.service.storage.store import Store
 
 EMPTY, BLIND = {"state": "empty"}, {"state": "unknown"}
 
@@ -20,14 +14,14 @@ def at(x, y):
     return {"state": "occupied", "people": (Person(x, y, SITE.zone_at(x, y), 0.2),)}
 
 
-def alerts(*spells, armed=True, period=0.5, **rules):
+def alerts(*spells, armed=True, period=0.5, site=SITE, **rules):
     """The alerts that (seconds, fix) spells raise, as (kind, subject)."""
     alarms, now, events = Alarms(Rules(**rules)), 0.0, []
     for seconds, fix in spells:
         for _ in range(max(round(seconds / period), 1)):
             now += period
             troubles = {it.node: Trouble(it.reason, it.detail) for it in fix.get("findings", ())}
-            events += alarms.observe(Fix(now, **fix), SITE, armed, Surroundings(period, troubles))
+            events += alarms.observe(Fix(now, **fix), site, armed, Surroundings(period, troubles))
     return [(event.kind, event.subject) for event in events if event.alert]
 
 
@@ -36,6 +30,51 @@ def test_an_intruder_alerts_once_for_each_zone_and_only_while_armed():
     assert alerts(*visit) == [("intrusion", "door"), ("intrusion", "desk")]
     assert alerts(*visit, armed=False) == []
     assert alerts(*visit, zones=("desk",)) == [("intrusion", "desk")]
+
+
+def doubt(reason, **more):
+    return {"state": "unknown", "reason": reason, **more}
+
+
+def test_someone_out_of_sight_is_no_blind_mesh_but_an_armed_site_says_it_cannot_tell():
+    hidden = doubt("out_of_sight")
+    assert alerts((3600, hidden), armed=False) == alerts((50, hidden), (90, EMPTY)) == []
+    assert alerts((3600, hidden), (90, EMPTY)) == [("unsure", None), ("recovered", None)]
+    assert alerts(*[(50, hidden), (5, EMPTY)] * 3) == [("unsure", None)]
+
+
+def test_doubt_outside_the_guarded_zones_is_no_alert_but_within_them_it_is():
+    elsewhere = doubt("out_of_sight", zones={"door": "empty", "desk": "unknown"})
+    assert alerts((600, elsewhere), zones=("door",)) == []
+    assert alerts((600, elsewhere), zones=("desk",)) == [("unsure", None)]
+
+
+def test_a_disarmed_site_tells_of_a_stale_background_and_of_long_senseless_readings():
+    assert alerts((20, doubt("stale_background")), armed=False) == [("stale_background", None)]
+    assert alerts((600, doubt("unclear")), armed=False) == []
+    assert alerts((1000, doubt("unclear")), armed=False) == [("unsure", None)]
+
+
+def test_an_intruder_who_hides_has_not_left():
+    visit = (5, at(*DOOR)), (45, doubt("out_of_sight")), (5, at(*DOOR))
+    assert alerts(*visit) == [("intrusion", "door")]
+
+
+@pytest.mark.parametrize(
+    ("guarded", "expected"),
+    [((), "mat"), (("door",), "door"), (("mat",), "mat"), (("door", "mat"), "mat")],
+)
+def test_an_intruder_in_a_nested_zone_alerts_once(guarded, expected):
+    mat = {"name": "mat", "polygon": [(0.8, 0.8), (1, 0.8), (1, 1), (0.8, 1)]}
+    site = SITE.model_copy(update={"zones": [*SITE.model_dump()["zones"], mat]})
+    person = Person(*DOOR, site.zone_at(*DOOR), 0.2)
+    fix = {"state": "occupied", "people": (person,), "zones": {"door": "occupied"}}
+    assert alerts((5, fix), site=site, zones=guarded) == [("intrusion", expected)]
+
+
+def test_a_guarded_zone_that_reads_occupied_alerts_wherever_the_person_is_put():
+    beside = at(*MIDDLE) | {"zones": {"door": "occupied"}}
+    assert alerts((5, beside), zones=("door",)) == [("intrusion", "door")]
 
 
 def test_a_stray_frame_is_no_intruder_but_a_flickering_one_is_and_once():
@@ -57,6 +96,8 @@ def test_a_guarded_zone_that_was_removed_leaves_everything_guarded():
     [
         ("dead", "3", EMPTY | {"findings": (Finding("3", "silent", ""),)}),
         ("tamper", "5", EMPTY | {"findings": (Finding("5", "erratic", ""),)}),
+        ("deaf", "5", EMPTY | {"findings": (Finding("5", "deaf", ""),)}),
+        ("unheard", "5", EMPTY | {"findings": (Finding("5", "unheard", ""),)}),
         ("blind", None, BLIND | {"dead": SITE.ids}),
     ],
 )
@@ -74,6 +115,7 @@ def test_stillness_alerts_unless_the_person_moves_or_leaves():
     assert still(*swaying) == [("still", None)]
     assert still(*[(40, at(*DOOR)), (40, at(*MIDDLE))] * 3) == []
     assert still((40, at(*DOOR)), (300, EMPTY)) == []
+    assert still((10, at(*DOOR)), (60, doubt("out_of_sight"))) == [("still", None)]
 
 
 def test_a_jump_of_the_clock_is_not_hours_of_stillness():
@@ -101,61 +143,6 @@ def test_a_fault_in_the_pipeline_reads_as_blind(watched):
     watched.edit = lambda rss: rss[:, :5]
     assert {fix.state for fix in watched.run(10)} == {"unknown"}
     assert len(watched.events("blind")) == 1
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(notifier, "FIRST_RETRY", 0.05)
-    monkeypatch.setattr(notifier, "POLL", 0.02)
-    opened = Store(tmp_path / "events.sqlite")
-    yield opened
-    opened.close()
-
-
-def deliver(notifiers, done):
-    stop = threading.Event()
-    threads = [threading.Thread(target=it.run, args=(stop,)) for it in notifiers]
-    for thread in threads:
-        thread.start()
-    try:
-        until(done)
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
-
-
-def alert(message):
-    return Event(1.8e9, "intrusion", message, alert=True)
-
-
-def test_an_alert_is_retried_until_it_arrives_and_no_secret_is_logged(store, webhook, caplog):
-    caplog.set_level("INFO")
-    store.add([alert("from before this address was given")])
-    store.newest_event_at_start = 1
-    made = notifier.notifiers([webhook.url], store, "yard")
-    store.add([Event(1.8e9, "occupied", "no alert"), alert("<b>door</b> & co")])
-    webhook.failing = True
-    deliver(made, lambda: webhook.refused >= 2)
-    webhook.failing = False
-    deliver(made, lambda: webhook.received)
-    (sent,) = webhook.received
-    assert sent["title"] == "yard: intrusion"
-    assert sent["message"].endswith("<b>door</b> & co") and "\n" not in sent["message"]
-    assert "could not be notified" in caplog.text and "hook-secret" not in caplog.text
-
-
-def test_a_corrected_address_gets_what_the_wrong_one_never_did(store, webhook):
-    notifier.notifiers([f"{webhook.url}-typo"], store, "yard")
-    store.add([alert("pending")])
-    deliver(notifier.notifiers([webhook.url], store, "yard"), lambda: webhook.received)
-    assert len(webhook.told("pending")) == 1
-
-
-def test_a_bad_address_is_refused_without_being_quoted(store):
-    with pytest.raises(InputError, match="notification address 1") as refusal:
-        notifier.notifiers(["nonsense://hunter2"], store, "yard")
-    assert "hunter2" not in str(refusal.value)
 
 
 def test_the_log_names_a_faulty_node_but_never_a_place():
