@@ -140,6 +140,30 @@ def test_a_bad_comparison_names_the_cause(run, options, cause):
         run(f"{COMPARE} -m knn {options}")
 
 
+def test_codes_for_no_reading_give_the_same_data_as_nan(arrays, data):
+    nodes, rss, positions = arrays
+    for code in 0, -128:
+        coded = rs.Dataset.from_arrays(nodes, np.nan_to_num(rss, nan=code).astype(int), positions)
+        np.testing.assert_array_equal(coded.test.rss, data.test.rss)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda n, r, p: (n.T, r, p), r"nodes must be \[node, 2\]"),
+        (lambda n, r, p: (100 * n, r, p), "nodes, in metres"),
+        (lambda n, r, p: (n, r.T, p), r"must be \(frames, 12, 12\)"),
+        (lambda n, r, p: (n, -r, p), "must be dBm"),
+        (lambda n, r, p: (n, r, p[1:]), "positions must be"),
+        (lambda n, r, p: (n, r, p, np.zeros(len(r))), "each later"),
+        (lambda n, r, p: (n, r, p, None, [3, 4]), "true or false"),
+    ],
+)
+def test_arrays_of_another_form_name_the_cause(arrays, change, cause):
+    with pytest.raises(rs.InputError, match=cause):
+        rs.Dataset.from_arrays(*change(*arrays))
+
+
 def test_a_walk_is_not_split_and_an_attack_must_forge_a_frame(data):
     with pytest.raises(rs.InputError, match="of a walk"):
         rs.Dataset.split(*walks.walk(Room(layouts.ring(8)), seconds=30))

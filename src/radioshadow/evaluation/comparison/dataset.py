@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import ValidationError
 
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.data.frames import Recording, without_self_links
@@ -31,6 +32,10 @@ class Dataset:
     train_labels: Labels
     test: Recording
     test_labels: Labels
+
+    def __post_init__(self) -> None:
+        for part in "train", "test":
+            object.__setattr__(self, part, getattr(self, part).cleaned())
 
     @classmethod
     def public(cls, name: str, folder: Path | None = None) -> Self:
@@ -90,16 +95,9 @@ class Dataset:
         `rss[frame, (channel,) rx, tx]` is dBm, and `times` seconds: by default one a frame. `test`
         is true for the frames to test on; without it they are `split`.
         """
-        places, truth = np.asarray(nodes, float), np.asarray(positions, float)
-        if places.ndim != 2 or places.shape[1] != 2:
-            raise InputError(f"nodes must be [node, 2], and their shape is {places.shape}")
-        mesh = tuple(Node(id=str(n), x=x, y=y) for n, (x, y) in enumerate(places))
-        site = Site(name="arrays", units="m", nodes=mesh)
-        readings = np.array(rss, np.float32)
-        readings = without_self_links(readings[:, None] if readings.ndim == 3 else readings)
-        clock = np.arange(len(readings), dtype=float) if times is None else np.asarray(times, float)
-        recording = Recording(clock, readings, tuple(map(str, range(readings.shape[1]))))
-        recording = recording.cleaned()
+        site, truth = _site_of(np.asarray(nodes, float)), np.asarray(positions, float)
+        recording = _recording_of(np.array(rss, np.float32), times, len(site.nodes))
+        clock = recording.times
         if truth.shape != (len(recording), 2):
             raise InputError(
                 f"positions must be [frame, 2] for {len(recording)} frames, and their shape is "
@@ -161,6 +159,30 @@ class Dataset:
             np.concatenate([frames, spare]),
             np.concatenate([places, earlier[lacking]]),
         )
+
+
+def _site_of(nodes: Floats) -> Site:
+    if nodes.ndim != 2 or nodes.shape[1] != 2:
+        raise InputError(f"nodes must be [node, 2], and their shape is {nodes.shape}")
+    try:
+        mesh = tuple(Node(id=str(n), x=x, y=y) for n, (x, y) in enumerate(nodes))
+        return Site(name=f"{len(mesh)} nodes", units="m", nodes=mesh)
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"nodes, in metres: {cause}") from None
+
+
+def _recording_of(rss: Floats, times: ArrayLike | None, nodes: int) -> Recording:
+    if rss.ndim not in (3, 4) or rss.shape[-2:] != (nodes, nodes):
+        raise InputError(
+            f"rss has the shape {rss.shape}; for {nodes} nodes it must be "
+            f"(frames, {nodes}, {nodes}) or (frames, channels, {nodes}, {nodes})"
+        )
+    rss = without_self_links(rss[:, None] if rss.ndim == 3 else rss)
+    clock = np.arange(len(rss), dtype=float) if times is None else np.asarray(times, float).ravel()
+    if len(clock) != len(rss) or not (np.diff(clock) > 0).all():
+        raise InputError(f"times must be {len(rss)} seconds, each later than the one before")
+    return Recording(clock, rss, tuple(map(str, range(rss.shape[1])))).cleaned()
 
 
 def with_nodes(recording: Recording, nodes: Sequence[int]) -> Recording:

@@ -1,5 +1,6 @@
 """A comparison as a figure: a panel an attack, a curve a method, a band for the interval."""
 
+import math
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,10 @@ def save_curves(comparison: Comparison, measure: str, path: Path) -> None:
             for axes in grid[:, 0]:
                 axes.set(ylabel=f"{title} ({unit})", ylim=(-2, 102) if unit == "%" else (0, None))
             lines = grid[0, 0].get_lines()
-            figure.legend(lines, list(looks), loc="outside lower center", ncols=min(len(looks), 4))
+            across = math.ceil(len(looks) / math.ceil(len(looks) / 4))
+            figure.legend(
+                lines, list(looks), loc="outside lower center", ncols=across, handlelength=3
+            )
         style.save_figure(figure, path)
 
 
@@ -65,7 +69,8 @@ def _curves(
             if name in (attack, "clean") and method in by_method
         )
         ks, means, margins = np.reshape(points, (-1, 3)).T * [[1], [scale], [scale]]
-        axes.fill_between(ks, means - margins, means + margins, fc=look["color"], alpha=0.15)
+        band = np.clip([means - margins, means + margins], 0, 100 if scale == 100 else None)
+        axes.fill_between(ks, *band, fc=look["color"], alpha=0.15)
         axes.plot(ks, means, **look)
     axes.set(title=attack, xlabel="dB of noise" if attack == "noise" else "nodes taken")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
