@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar, cast
 
 import numba
@@ -15,7 +16,14 @@ def compiled(function: Kernel) -> Kernel:
     # With nowhere to write, each start compiles afresh. A cache is code, so /tmp will not do.
     with suppress(RuntimeError):
         kernel.enable_caching()
+    # Nor may a full disk fail the call that has just been compiled.
+    kernel._cache.save_overload = partial(_try_to_save, kernel._cache.save_overload)
     return cast(Kernel, kernel)
+
+
+def _try_to_save(save: Callable[..., None], *overload: object) -> None:
+    with suppress(OSError):
+        save(*overload)
 
 
 @compiled

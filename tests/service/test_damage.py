@@ -3,6 +3,8 @@
 import os
 import resource
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -198,3 +200,17 @@ def test_a_damaged_site_and_token_are_replaced(tmp_path, model_file):
         assert folder.load()[0] == drawn
         assert folder.token() == folder.token_file.read_text().strip()
         assert len(folder.store.events(kinds=["storage"], alert=True)) == 2
+
+
+def test_a_kernel_runs_though_its_cache_cannot_be_written(tmp_path):
+    code = (
+        "import numpy; from radioshadow.compiled import missing; print(missing(numpy.float32(1)))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", code],
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "False\n", done.stderr

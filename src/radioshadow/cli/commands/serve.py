@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -81,7 +82,8 @@ def serve(
         )
         with service:
             doing = "Watching" if service.monitor.model else "No model yet. Set up"
-            print(f"{doing} {service.monitor.site_name} at {service.url}", flush=True)
-            if service.token and not access.token:  # A token that the owner chose is never shown.
-                print(f"Sign in at {service.sign_in_link}", flush=True)
+            with suppress(OSError):  # The output may be a file on a full disk.
+                print(f"{doing} {service.monitor.site_name} at {service.url}", flush=True)
+                if service.token and not access.token:  # One that the owner chose is never shown.
+                    print(f"Sign in at {service.sign_in_link}", flush=True)
             service.wait()

@@ -32,7 +32,10 @@ class RollingRecording:
     """One thread appends; any may read or forget."""
 
     def __init__(self, folder: Path, limit: int) -> None:
-        folder.mkdir(exist_ok=True)
+        with suppress(
+            OSError
+        ):  # On a full disk it is tried again, and reported, with each segment.
+            folder.mkdir(exist_ok=True)
         self._folder, self._limit = folder, limit
         self._open_limit = min(limit / 4, 16 * MAX_TAIL_BYTES)
         self._lock = threading.Lock()
@@ -42,7 +45,8 @@ class RollingRecording:
         self._closed = deque((segment, segment.size()) for segment in found)
         self._closed_bytes = sum(size for _, size in self._closed)
         self._unwritten, self._open_bytes, self._flushed = bytearray(), 0, 0.0
-        self._retire()
+        with suppress(OSError):
+            self._retire()
 
     def append(self, frame: Frame, layout: Layout, checkpoint: Checkpoint | None) -> None:
         """Segments start only at checkpoints, so that each can be replayed by itself."""
@@ -105,6 +109,7 @@ class RollingRecording:
     def _rotate(self, now: float, layout: Layout, checkpoint: Checkpoint) -> None:
         self._flush()
         self._retire()
+        self._folder.mkdir(exist_ok=True)
         if shutil.disk_usage(self._folder).free < SPARE_BYTES:
             raise OSError(f"{self._folder}: the disk is nearly full, so nothing is being recorded")
         self._number += 1

@@ -133,7 +133,7 @@ class CsvSegment(Segment):
 def segments_in(folder: Path) -> list[Segment]:
     found = [
         (CsvSegment if name[3] == "csv.gz" else Segment)(path, int(name[1]), int(name[2]) / 1000)
-        for path in folder.iterdir()
+        for path in folder.glob("*")
         if (name := NAME.fullmatch(path.name))
     ]
     return sorted(found, key=lambda it: it.number)
