@@ -33,7 +33,7 @@ def test_the_cnn_goes_wrong_while_the_pipeline_holds_and_names_the_liars(url, pa
     floor = defended.locator(".floor")
     box = floor.bounding_box()
     floor.click(position={"x": box["width"] * 0.26, "y": box["height"] * 0.7})
-    expect(defended.locator(".zone.active")).to_have_text("door")
+    expect(defended.locator(".zone[data-state=occupied]")).to_have_text("door")
     expect(page.get_by_role("button", name="Stroll")).to_be_visible()
     expect(cnn).to_contain_text("Right:", timeout=TRAINING_MS)
 
@@ -44,8 +44,15 @@ def test_the_cnn_goes_wrong_while_the_pipeline_holds_and_names_the_liars(url, pa
     assert defended.locator(".held[data-tone=suspect]").count() == 8
 
     page.get_by_role("button", name="Free all").click()
-    page.get_by_role("button", name="Leave the room").click()
+    page.get_by_role("button", name="Leave").click()
     expect(defended).to_contain_text("Right: nobody is here")
     page.get_by_label("gain").check()
     defended.get_by_role("button", name="Node 5:").click()
     expect(cnn.locator(".held")).to_have_text("5")
+
+    page.get_by_label("Place").select_option("flat")
+    expect(defended.locator("line.wall")).to_have_count(4)
+    box = floor.bounding_box()
+    floor.click(position={"x": box["width"] * 0.72, "y": box["height"] * 0.63})
+    page.get_by_role("link", name="Live").click()
+    expect(page.locator(".zones li")).to_contain_text(["kitchenOccupied"])

@@ -1,4 +1,4 @@
-"""`demo --live`: the real service on a simulated room that the visitor attacks."""
+"""`demo --live`: the real service on a simulated room or flat that the visitor attacks."""
 
 import threading
 from collections.abc import Iterator
@@ -7,22 +7,17 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from radioshadow.io.model_file import load_model, save_model
-from radioshadow.localizers.classifier import Settings
-from radioshadow.progress import Progress
+from radioshadow.io.model_file import load_model
 from radioshadow.service.demo.comparison import Comparison
+from radioshadow.service.demo.places import train_cnn
 from radioshadow.service.demo.routes import routes
 from radioshadow.service.demo.stage import NODE_ATTACKS, Stage
 from radioshadow.service.http.access import Access
 from radioshadow.service.server import Service
 from radioshadow.service.setup.worker_process import Cancelled, run_in_process
 from radioshadow.service.workers import Workers
-from radioshadow.simulation import layouts, walks
-from radioshadow.simulation.attacks import Knowledge
-from radioshadow.simulation.radio import Room
-from radioshadow.training import train
 
-PERIOD = 0.2
+LOOK_SECONDS = 0.5
 RECORDING_BYTES = 50_000_000
 
 
@@ -30,26 +25,24 @@ def run(port: int) -> None:
     """Serve the demo on loopback until interrupted."""
     print("Simulating a room of 28 radios and surveying it.", flush=True)
     with serving(port) as (url, workers):
-        print(f"Attack it at {url} (Ctrl-C stops).", flush=True)
+        print(f"Attack it, or a flat of three rooms, at {url} (Ctrl-C stops).", flush=True)
         workers.wait()
 
 
 @contextmanager
 def serving(port: int) -> Iterator[tuple[str, Workers]]:
     """The page opens at once; the CNN joins in when it has been trained. Nothing is kept."""
-    room = Room(layouts.ring().model_copy(update={"name": "Demo room", "frame_period": PERIOD}))
-    site, recording, labels = survey = walks.survey(room, frames=12, empty_frames=60)
-    stage = Stage(room, Knowledge(site.positions, recording.rss, labels.at(recording.times)[1]))
+    stage = Stage("room")
     with TemporaryDirectory(prefix="radioshadow-demo-") as folder:
         service = Service(
             stage,
             Path(folder),
-            model=train(site, [recording], labels),
+            model=stage.place.model,
             access=Access(port=port),
             recording_bytes=RECORDING_BYTES,
         )
-        comparison, workers = Comparison(stage, service.monitor, site), Workers()
-        service.app.include_router(routes(stage, comparison))
+        comparison, workers = Comparison(stage, service.monitor), Workers()
+        service.app.include_router(routes(stage, comparison, service.monitor))
         service.app.state.dashboard.room.demo_attacks = [
             {"name": name, "summary": attack.summary} for name, attack in NODE_ATTACKS.items()
         ]
@@ -57,8 +50,11 @@ def serving(port: int) -> Iterator[tuple[str, Workers]]:
         def bring_rival(stop: threading.Event) -> None:
             file = Path(folder, "undefended.model")
             with suppress(Cancelled):
-                run_in_process(partial(_train_cnn, survey, file), comparison.report_training, stop)
-                comparison.cnn = load_model(file)
+                while not stop.wait(LOOK_SECONDS):
+                    if (place := stage.place).cnn is None:
+                        work = partial(train_cnn, place.survey, file)
+                        run_in_process(work, comparison.report_training, stop)
+                        place.cnn = load_model(file)
 
         with service:
             workers.start("comparison", comparison.run)
@@ -68,9 +64,3 @@ def serving(port: int) -> Iterator[tuple[str, Workers]]:
                 yield service.url, workers
             finally:
                 workers.stop()
-
-
-def _train_cnn(survey: walks.Capture, file: Path, progress: Progress) -> None:
-    site, recording, labels = survey
-    model = train(site, [recording], labels, "be-cnn", Settings(preset="quick"), progress)
-    save_model(model, file)

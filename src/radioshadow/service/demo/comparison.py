@@ -11,6 +11,7 @@ from radioshadow.data.labels import Point
 from radioshadow.data.site import Site
 from radioshadow.evaluation.metrics import compare
 from radioshadow.model.trained import Model
+from radioshadow.service.demo.places import Place
 from radioshadow.service.demo.stage import Stage
 from radioshadow.service.feed import Feed
 from radioshadow.service.http.views import view_of
@@ -23,13 +24,12 @@ SCORED_SECONDS = 5.0
 class Score:
     """How one contender has done lately, by the same rule as `evaluate`."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self) -> None:
         self._recent: deque[tuple[float, bool]] = deque()
 
-    def add(self, fix: Fix, truth: Point | None) -> dict[str, Any]:
+    def add(self, fix: Fix, truth: Point | None, site: Site) -> dict[str, Any]:
         recent = self._recent
-        result = compare([fix], np.array([truth or (np.nan, np.nan)]), self._site)
+        result = compare([fix], np.array([truth or (np.nan, np.nan)]), site)
         outcome = "unknown" if result.unknown[0] else "wrong" if result.wrong[0] else "right"
         recent.append((fix.time, outcome == "right"))
         while recent[0][0] < fix.time - SCORED_SECONDS:
@@ -43,10 +43,9 @@ class Score:
 
 
 class Comparison:
-    def __init__(self, stage: Stage, monitor: Monitor, site: Site) -> None:
+    def __init__(self, stage: Stage, monitor: Monitor) -> None:
         self._stage, self._monitor = stage, monitor
-        self._defended, self._undefended = Score(site), Score(site)
-        self.cnn: Model | None = None
+        self._defended, self._undefended = Score(), Score()
         self.training = "Training the CNN…"
         self.results: Feed[dict[str, Any]] = Feed({})
 
@@ -57,17 +56,19 @@ class Comparison:
         seen = None
         while not stop.is_set():
             latest = self._monitor.feed.after(seen, 0.25)
-            if latest is not seen and latest.step:
-                self.results.publish(self._judge(latest.step))
+            place = self._stage.place
+            here = latest.model and latest.model.site == place.room.site
+            if latest is not seen and latest.step and here:
+                self.results.publish(self._judge(latest.step, place))
             seen = latest
         self.results.close()
 
-    def _judge(self, step: Step) -> dict[str, Any]:
-        truth, cnn = self._stage.truth, self.cnn
+    def _judge(self, step: Step, place: Place) -> dict[str, Any]:
+        truth, cnn, site = self._stage.truth, place.cnn, place.room.site
         return {
             "view": view_of(step),
-            "defended": self._defended.add(step.fix, truth),
-            "undefended": cnn and self._undefended.add(_likeliest_class(cnn, step), truth),
+            "defended": self._defended.add(step.fix, truth, site),
+            "undefended": cnn and self._undefended.add(_likeliest_class(cnn, step), truth, site),
         }
 
 

@@ -8,8 +8,10 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, FiniteFloat
 
 from radioshadow.service.demo.comparison import Comparison
+from radioshadow.service.demo.places import PlaceName
 from radioshadow.service.demo.stage import Stage
 from radioshadow.service.http.views import server_sent
+from radioshadow.service.monitor import Monitor
 
 MOST_NOISE = 12
 
@@ -18,7 +20,7 @@ class Goal(BaseModel):
     position: tuple[FiniteFloat, FiniteFloat] | None
 
 
-def routes(stage: Stage, comparison: Comparison) -> APIRouter:
+def routes(stage: Stage, comparison: Comparison, monitor: Monitor) -> APIRouter:
     router = APIRouter(prefix="/demo", include_in_schema=False)
 
     @router.get("/stream")
@@ -28,6 +30,10 @@ def routes(stage: Stage, comparison: Comparison) -> APIRouter:
                 yield server_sent(results | stage.describe() | {"training": comparison.training})
 
         return StreamingResponse(messages(), media_type="text/event-stream")
+
+    @router.post("/place")
+    def place(name: Annotated[PlaceName, Body(embed=True)]) -> None:
+        stage.move_to(name, monitor.swap)
 
     @router.post("/person")
     def person(goal: Goal) -> None:

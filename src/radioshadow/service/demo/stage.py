@@ -1,7 +1,9 @@
-"""The demo's source: a simulated room whose person and nodes the visitor controls."""
+"""The demo's source: a simulated place whose person and nodes the visitor controls."""
 
 import threading
 import time
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,57 +12,15 @@ from radioshadow.arrays import Floats
 from radioshadow.data.frames import Recording
 from radioshadow.data.labels import Point
 from radioshadow.errors import InputError
+from radioshadow.model.trained import Model
+from radioshadow.service.demo.person import Person
+from radioshadow.service.demo.places import Place, PlaceName, survey_place
 from radioshadow.service.ingest.receiver import Receiver
-from radioshadow.simulation import layouts, walks
-from radioshadow.simulation.attacks import ATTACKS, Attacker, Knowledge, attack_recording
-from radioshadow.simulation.radio import Room
+from radioshadow.simulation.attacks import ATTACKS, Attacker, attack_recording
 
 NODE_ATTACKS = {n: a for n, a in ATTACKS.items() if a.reach != "nothing" and not a.lasting}
-HURRY = 1.4
-"""Metres a second at which the person goes where the visitor points."""
-PAUSE_SECONDS = 1.5
 DELAY_SECONDS = 8.0
 """How far behind the `delay` attack's reports are: no longer than a visitor will wait."""
-WALL_GAP = 0.3
-
-
-class Person:
-    """Strolls from one surveyed spot to the next, as favours the CNN, unless sent somewhere."""
-
-    def __init__(self, room: Room) -> None:
-        self._rng, self._spots = room.rng, layouts.floor_spots(room.site)
-        nodes = room.site.positions
-        self._floor = nodes.min(axis=0) + WALL_GAP, nodes.max(axis=0) - WALL_GAP
-        self._place = self._goal = self._spots[len(self._spots) // 2 + 2]
-        self._paused = 0.0
-        self.present = self.strolling = True
-
-    @property
-    def position(self) -> Point | None:
-        x, y = self._place.tolist()
-        return (x, y) if self.present else None
-
-    def send(self, goal: Point | None) -> None:
-        """Walk to `goal` and stay there. Without one, leave the room."""
-        if goal:
-            self._goal = np.clip(goal, *self._floor)
-            self._place = self._place if self.present else self._goal
-        self.present, self.strolling = goal is not None, False
-
-    def stroll(self, strolling: bool) -> None:
-        self.present, self.strolling, self._goal = True, strolling, self._place
-
-    def advance(self, seconds: float) -> None:
-        way = self._goal - self._place
-        left, stride = np.hypot(*way), seconds * (walks.SPEED if self.strolling else HURRY)
-        self._place = self._goal if left <= stride else self._place + way * stride / left
-        self._paused = 0.0 if left else self._paused + seconds
-        if self.strolling and self._paused >= PAUSE_SECONDS:
-            self._goal = self._next_spot()
-
-    def _next_spot(self) -> Floats:
-        in_line = (np.abs(self._spots - self._place) <= layouts.CELL / 2).sum(axis=1) == 1
-        return np.asarray(self._rng.choice(self._spots[in_line] if in_line.any() else self._spots))
 
 
 class Stage:
@@ -68,19 +28,23 @@ class Stage:
 
     simulated = True
 
-    def __init__(self, room: Room, knowledge: Knowledge) -> None:
-        self._room, self._knowledge = room, knowledge
-        self._lock = threading.RLock()
-        self._person = Person(room)
-        self._held: dict[int, str] = {}
-        self._attackers: dict[str, Attacker] = {}
-        self._noise = Attacker("noise", 0, knowledge)
-        self.truth = self._person.position
-        """Where the person was in the last frame sent."""
+    def __init__(self, name: PlaceName) -> None:
+        self._lock, self._sending = threading.RLock(), threading.Lock()
+        self._surveyed = cache(survey_place)
+        self._enter(self._surveyed(name))
+
+    def move_to(self, name: PlaceName, use_model: Callable[[Model], object]) -> None:
+        """No frame is sent meanwhile, so that none is judged by the other place's model."""
+        place = self._surveyed(name)
+        with self._sending:
+            use_model(place.model)
+            with self._lock:
+                self._enter(place)
 
     def describe(self) -> dict[str, Any]:
         with self._lock:
             return {
+                "place": self.place.name,
                 "person": self._person.position,
                 "strolling": self._person.strolling,
                 "held": self._held,
@@ -119,11 +83,21 @@ class Stage:
             self._assign({})
 
     def run(self, receiver: Receiver, stop: threading.Event) -> None:
-        room, due = self._room, time.monotonic()
-        receiver.connected = True
+        due, receiver.connected = time.monotonic(), True
         while not stop.wait(due - time.monotonic()):
-            due = max(due + room.period, time.monotonic())
-            receiver.sweep(self._next_readings(due), room.site.ids, room.channels)
+            with self._sending:
+                room = self._room
+                due = max(due + room.period, time.monotonic())
+                receiver.sweep(self._next_readings(due), room.site.ids, room.channels)
+
+    def _enter(self, place: Place) -> None:
+        self.place, self._room, self._knowledge = place, place.room, place.knowledge
+        self._person = Person(place.room)
+        self._held: dict[int, str] = {}
+        self._attackers: dict[str, Attacker] = {}
+        self._noise = Attacker("noise", 0, place.knowledge)
+        self.truth = self._person.position
+        """Where the person was in the last frame sent."""
 
     def _next_readings(self, now: float) -> Floats:
         with self._lock:

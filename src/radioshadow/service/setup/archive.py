@@ -60,7 +60,7 @@ class Archive:
             if name is None:
                 self.store.roll_back()
                 return
-            card = self._cards[name] | {"held_back": []}
+            card: Card = self._cards[name] | {"held_back": []}
             self.store.install(self.path / name / MODEL_FILE, card)
             self.add(card)
 

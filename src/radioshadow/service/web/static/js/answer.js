@@ -58,7 +58,7 @@ function whereabouts(people, units) {
   const places = people.map(({ x, y, zone }) =>
     zone === null ? `At ${x.toFixed(1)}, ${y.toFixed(1)} ${units}` : `In ${zone}`,
   );
-  if (people.length === 1) places.push(`within ${people[0].radius.toFixed(1)} ${units}`);
+  if (people.length === 1) places.push(`within ${people[0].radius.toFixed(1)}\u00a0${units}`);
   return places.join(" · ");
 }
 

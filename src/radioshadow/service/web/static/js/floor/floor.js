@@ -2,13 +2,24 @@
 
 import { el, svg } from "../dom.js";
 import { bytes } from "../view.js";
-import { boundsOf, distance, outlineOf, planOn, pointOf, pointsOf } from "./geometry.js";
+import {
+  boundsOf,
+  contains,
+  distance,
+  distanceToEdge,
+  edgesOf,
+  outlineOf,
+  planOn,
+  pointOf,
+  pointsOf,
+} from "./geometry.js";
 import { LINE_PX, placeLabels } from "./labels.js";
 
 const MARGIN = { top: 32, bottom: 52, side: 22 };
 const NAME_PX_PER_LETTER = 6.5;
 const CROWDED_PX = 27;
 const PIN_PX = 10;
+const SIDES = { bottom: [0, -1], top: [0, 1], left: [-1, 0], right: [1, 0] };
 let floors = 0;
 
 export class Floor {
@@ -109,11 +120,20 @@ export class Floor {
     this.overlay.replaceChildren();
   }
 
-  /** The edge of the drawing that a point is nearest to, which is where its name has room. */
+  /** Where a point's name has room: off the floor if that is near, and otherwise clear of walls. */
   sideOf([x, y]) {
     const { left, right, bottom, top } = this.bounds;
-    const gaps = { bottom: y - bottom, top: top - y, left: x - left, right: right - x };
-    return Object.keys(gaps).reduce((best, side) => (gaps[side] < gaps[best] ? side : best));
+    const reach = Math.max(right - left, top - bottom) / 16;
+    const outline = outlineOf(this.site);
+    const walls = [...edgesOf(outline), ...this.site.walls.map(({ from, to }) => [from, to])];
+    const room = (side) => {
+      const point = [x + reach * SIDES[side][0], y + reach * SIDES[side][1]];
+      const clear = Math.min(reach, ...walls.map((wall) => distanceToEdge(point, wall)));
+      return clear * (contains(outline, point) ? 1 : 3);
+    };
+    return Object.keys(SIDES).reduce((best, side) =>
+      room(side) > room(best) + 1e-6 ? side : best,
+    );
   }
 
   closestNodes() {
@@ -189,7 +209,7 @@ export class Floor {
     ];
   }
 
-  /** A name with no room in its zone becomes a number, which the key under the floor explains. */
+  /** A name with no room in its zone becomes a letter, which the key under the floor explains. */
   drawZones() {
     const { zones, nodes, exits } = this.site;
     const taken = [...nodes, ...exits].map((thing) => {
@@ -202,8 +222,8 @@ export class Floor {
     }));
     const labels = placeLabels(shapes, taken);
     this.key.replaceChildren(
-      ...labels.flatMap(({ number }, index) =>
-        number ? el("li", {}, el("b", {}, number), ` ${shapes[index].name}`) : [],
+      ...labels.flatMap(({ letter }, index) =>
+        letter ? el("li", {}, el("b", {}, letter), ` ${shapes[index].name}`) : [],
       ),
     );
     return labels.map(({ x, y, lines }, index) =>

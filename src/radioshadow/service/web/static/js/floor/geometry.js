@@ -8,6 +8,11 @@ export const edgesOf = (polygon) =>
   polygon.map((corner, index) => [corner, polygon[(index + 1) % polygon.length]]);
 export const pointOf = ({ x, y }) => [x, y];
 
+export function distanceToEdge(point, [a, b]) {
+  const ahead = (point[0] - a[0]) * (b[0] - a[0]) + (point[1] - a[1]) * (b[1] - a[1]);
+  return distance(point, between(a, b, Math.min(Math.max(ahead / distance(a, b) ** 2 || 0, 0), 1)));
+}
+
 export function boundsOf(points) {
   const xs = points.map(([x]) => x);
   const ys = points.map(([, y]) => y);

@@ -11,6 +11,9 @@ const widthOf = (text) => ruler.measureText(text).width;
 const overlap = (a, b) =>
   a.left < b.right && b.left < a.right && a.bottom < b.top && b.bottom < a.top;
 
+/** Letters, since nodes are so often numbered: A to Z, then AA, BB and so on. */
+const letterFor = (index) => String.fromCharCode(65 + (index % 26)).repeat(1 + index / 26);
+
 function wrap(text, width) {
   const lines = [];
   for (const word of text.split(" ")) {
@@ -38,7 +41,7 @@ function findRoom(polygon, lines, taken) {
 }
 
 /**
- * For each `{name, polygon}`: `{x, y, lines}`, and a `number` that stands for a name with no room.
+ * For each `{name, polygon}`: `{x, y, lines}`, and a `letter` that stands for a name with no room.
  * `taken` are boxes to keep clear of. A zone's name also keeps out of the zones inside it.
  */
 export function placeLabels(zones, taken) {
@@ -54,13 +57,13 @@ export function placeLabels(zones, taken) {
       .map((share) => wrap(name, share * (right - left) - 4 * INSET))
       .filter((lines) => lines.length <= MOST_LINES)
       .reduce((found, lines) => found ?? findRoom(polygon, lines, [...blocked, ...inner]), null);
-    const number = room ? null : zones.indexOf(zone) + 1;
+    const letter = room ? null : letterFor(zones.indexOf(zone));
     const [x, y] = [(left + right) / 2 - 2 * INSET, (bottom + top - LINE_PX) / 2];
     const middle = { left: x, right: x + 4 * INSET, bottom: y, top: y + LINE_PX };
-    const lines = room?.lines ?? [`${number}`];
+    const lines = room?.lines ?? [letter];
     const box = (room ?? findRoom(polygon, lines, blocked))?.box ?? middle;
     blocked.push(box);
-    labels.set(zone, { x: box.left + INSET, y: box.bottom + LINE_PX - 1, lines, number });
+    labels.set(zone, { x: box.left + INSET, y: box.bottom + LINE_PX - 1, lines, letter });
   }
   return zones.map((zone) => labels.get(zone));
 }

@@ -2,7 +2,7 @@
 
 import { guarantee } from "../answer.js";
 import { act } from "../api.js";
-import { el, rebuild, setText } from "../dom.js";
+import { el, rebuild, select, setText } from "../dom.js";
 import { movable, onFloorClick } from "../floor/pins.js";
 import { Scene, legend, swatch } from "../floor/scene.js";
 import { listen } from "../stream.js";
@@ -10,6 +10,10 @@ import { View } from "../view.js";
 import { count, percent, sentence } from "../words.js";
 import { headline, unhurried } from "./verdict.js";
 
+const PLACES = [
+  ["room", "A room of 28 nodes"],
+  ["flat", "A flat of 16 nodes"],
+];
 const ask = (path, body = {}) => act("POST", `demo/${path}`, body);
 
 /** Sends one request at a time, and of those made meanwhile only the last. */
@@ -120,6 +124,7 @@ function controls(attacks) {
   });
   const level = el("output");
   const person = el("div.row");
+  const place = select(PLACES, "room", (name) => ask("place", { name }), { "aria-label": "Place" });
 
   function describe() {
     setText(
@@ -145,6 +150,7 @@ function controls(attacks) {
           "Take 4 nodes",
         ),
         el("button", { onclick: () => ask("free") }, "Free all"),
+        place,
       ),
       el("label.check.slider", {}, "Noise", noise, level),
       person,
@@ -153,6 +159,7 @@ function controls(attacks) {
   );
   function show(state) {
     if (document.activeElement !== noise) noise.value = state.noise;
+    if (document.activeElement !== place) place.value = state.place;
     setText(level, `${state.noise} dB`);
     rebuild(person, [state.strolling, !state.person], () => [
       el(
@@ -167,7 +174,7 @@ function controls(attacks) {
           onclick: () =>
             state.person ? ask("person", { position: null }) : ask("stroll", { strolling: true }),
         },
-        state.person ? "Leave the room" : "Come back",
+        state.person ? "Leave" : "Come back",
       ),
     ]);
   }
@@ -207,6 +214,8 @@ export function demoPage(app) {
   });
 
   function receive(message) {
+    // A frame of the other place may come before or after the page has been drawn for it.
+    if (message.view && message.view.trust.length !== app.room.site.nodes.length) return;
     state = message;
     const { view, undefended } = state;
     // The CNN sees the same links, sets none aside and has no map of evidence.

@@ -106,7 +106,7 @@ export function nodesStep(flow) {
     on.control.ariaLabel = `Node ${id} is on`;
     editor.bind(on.control, (site) => site.nodes[index].enabled, "checked");
     const spares = [
-      ["", "Replace with…"],
+      ["", "Replace…"],
       ...(flow.room.grid ? [[id, "a new board of the same name"]] : []),
       ...unplaced().map((spare) => [spare, spare]),
     ];

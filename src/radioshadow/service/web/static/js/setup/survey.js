@@ -157,6 +157,7 @@ export function surveyStep(flow) {
     const mine = run?.kind === "survey" ? run : null;
     const task = mine?.phase === "training" ? null : mine?.tasks[mine.current];
     const stage = `${run?.kind} ${mine?.current} ${mine?.phase} ${flow.room.site_version}`;
+    if (mine && !element.classList.contains("under-way")) scrollTo(0, 0);
     element.classList.toggle("under-way", Boolean(mine));
     if (drawn !== stage) showFloor(mine, task);
     drawn = stage;
