@@ -5,13 +5,12 @@ import jax
 import numpy as np
 import pytest
 
-from radioshadow.errors import InputError
 from radioshadow.evaluation.metrics import compare
 from radioshadow.io import datasets
 from radioshadow.io.model_file import load_model
 from radioshadow.io.recordings import read_recording
 from radioshadow.localizers import layers
-from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers.classifier import Settings, flagged_nodes
 from radioshadow.localizers.perturbations import Perturber
 from radioshadow.pipeline import locate
 from radioshadow.simulation.attacks import CASES, Attacker, Knowledge, attack_recording
@@ -86,9 +85,8 @@ def test_a_network_names_junk_nodes_and_by_that_keeps_its_answer(yard, method):
     assert screened >= share_right(yard, model, unscreened, attacked) + 0.1
 
 
-def test_a_network_with_no_screen_says_so(yard):
-    with pytest.raises(InputError, match="no faulty-node output"):
-        yard.model("be-cnn").classifier.fault_probabilities(yard.standing.rss)
+def test_a_network_with_no_screen_flags_nobody(yard):
+    assert not flagged_nodes(yard.model("be-cnn").classifier, yard.standing.rss).any()
 
 
 @pytest.mark.parametrize(

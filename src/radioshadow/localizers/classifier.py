@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.data.survey import Survey
 from radioshadow.errors import InputError
 from radioshadow.progress import Progress
@@ -52,6 +52,13 @@ def check_answers(classifier: Classifier, shape: tuple[int, ...], classes: int) 
         )
     if np.isnan(scores).any():
         raise InputError(f"{name} gives NaN when readings are missing, as some always are")
+
+
+def flagged_nodes(classifier: Classifier, change: Floats) -> Mask:
+    """`[frame, node]`: those that a classifier with `fault_probabilities` takes for liars."""
+    output = getattr(classifier, "fault_probabilities", None)
+    faults = None if output is None else output(change)
+    return np.zeros((len(change), change.shape[-1]), bool) if faults is None else faults > 0.5
 
 
 def frames_by_class(survey: Survey) -> list[Ints]:

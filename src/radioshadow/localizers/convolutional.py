@@ -14,14 +14,15 @@ import jax
 import numpy as np
 from jax import Array
 
-from radioshadow.arrays import Floats
+from radioshadow.arrays import Arrays, Floats
 from radioshadow.data.survey import Survey
-from radioshadow.errors import InputError
 from radioshadow.localizers import layers, screen
 from radioshadow.localizers.classifier import Settings
 from radioshadow.localizers.layers import Shapes, Weights
 from radioshadow.localizers.network import Batch, Design, Layout, Network, cross_entropy
 from radioshadow.localizers.templates import Templates, match
+
+EMPTY_AT_FIRST = 1.0
 
 
 class Convolutional(Network):
@@ -55,6 +56,14 @@ class Convolutional(Network):
         return shapes | extra.get(layout.design, {})
 
     @classmethod
+    def initial(cls, layout: Layout, survey: Survey, rng: np.random.Generator) -> Arrays:
+        weights = super().initial(layout, survey, rng)
+        if layout.design is Design.SCREENED:
+            # A quiet frame gives hardly any features, so the bias alone must make it empty.
+            weights["dense_bias"][-1] = EMPTY_AT_FIRST
+        return weights
+
+    @classmethod
     def scores(
         cls, layout: Layout, weights: Weights, change: Array, dropout_key: Array | None = None
     ) -> Array:
@@ -80,13 +89,13 @@ class Convolutional(Network):
         scores = cls._screened_scores(layout, weights, batch.change, fixed, dropout_key)
         return cross_entropy(scores, batch.targets) + screen.loss(faults, batch.forged)
 
-    def fault_probabilities(self, change: Floats) -> Floats:
-        """How probable it is that each node's readings are false, `[frame, node]`."""
+    def fault_probabilities(self, change: Floats) -> Floats | None:
+        """How probable it is that each node's readings are false, `[frame, node]`.
+
+        None for a network that has no screen.
+        """
         if self.layout.design is not Design.SCREENED:
-            raise InputError(
-                "this network has no faulty-node output: train cnn or resnet anew, with the "
-                "default or the quick preset"
-            )
+            return None
         return self.run(_fault_probabilities, change, self.layout.nodes)
 
     @classmethod

@@ -20,7 +20,6 @@ from radioshadow.localizers.stored import stored
 from radioshadow.progress import Progress
 
 FRAMES_AT_ONCE = 32
-EMPTY_AT_FIRST = 1.0
 
 
 class Design(IntEnum):
@@ -104,15 +103,12 @@ class Network(ABC):
     @classmethod
     def initial(cls, layout: Layout, survey: Survey, rng: np.random.Generator) -> Arrays:
         """Hidden layers start at random; biases and the layer that gives the scores, at zero."""
-        weights: Arrays = {
+        return {
             name: np.zeros(shape, np.float32)
             if name == "dense" or len(shape) == 1
             else rng.normal(0, math.prod(shape[:-1]) ** -0.5, shape).astype(np.float32)
             for name, shape in cls.shapes(layout).items()
         }
-        # A quiet frame gives no features, and so the bias alone must make it empty.
-        weights["dense_bias"][-1] = EMPTY_AT_FIRST
-        return weights
 
     @classmethod
     def fit(cls, survey: Survey, settings: Settings, progress: Progress) -> Self:

@@ -28,6 +28,7 @@ def reproduce(
     from rich.markdown import Markdown
 
     from radioshadow.cli.terminal import progress_bars
+    from radioshadow.evaluation.comparison.dataset import Dataset
     from radioshadow.evaluation.paper import experiments, plan, report
     from radioshadow.io import datasets
 
@@ -35,11 +36,11 @@ def reproduce(
         raise InputError(f"{output} is a file; name a folder for the report")
     scale = plan.QUICK if quick else plan.FULL
     with progress_bars() as progress:
-        split = datasets.span_split(datasets.fetch("span", progress))
+        span = Dataset.public("span", datasets.fetch("span", progress))
         output.mkdir(parents=True, exist_ok=True)
         options.check_output(output / report.REPORT)
         # Each process holds its own copy of JAX, half a gigabyte.
-        result = experiments.reproduce(split, scale, seed, jobs or min(cpu_count(), 4), progress)
+        result = experiments.reproduce(span, scale, seed, jobs or min(cpu_count(), 4), progress)
     report.write_report(result, output)
     Console().print(Markdown(report.claims_section(result)))
     print(f"\nWrote {output / report.REPORT}, with its figures and {report.NUMBERS} beside it.")

@@ -2,7 +2,7 @@ import logging
 
 from radioshadow.cli import options
 from radioshadow.errors import InputError
-from radioshadow.localizers import DEFAULT_METHOD
+from radioshadow.localizers import DEFAULT_METHOD, METHODS, NETWORKS
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ def train(
     from radioshadow.localizers.registry import check_storable
 
     check_storable(method)
+    if epochs and method in METHODS and method not in NETWORKS:
+        raise InputError(f"{method} has no epochs; --epochs is for {', '.join(NETWORKS)}")
     options.check_output(output, inputs=[*recordings, site, labels])
     if len({path.resolve() for path in recordings}) < len(recordings):
         raise InputError("the same recording is given twice")

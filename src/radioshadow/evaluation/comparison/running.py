@@ -23,7 +23,7 @@ from radioshadow.evaluation.comparison.contenders import (
 from radioshadow.evaluation.comparison.dataset import Dataset
 from radioshadow.evaluation.comparison.results import Comparison, Run
 from radioshadow.evaluation.jobs import run_jobs
-from radioshadow.localizers.classifier import Settings
+from radioshadow.localizers.classifier import Settings, flagged_nodes
 from radioshadow.model.trained import Model
 from radioshadow.pipeline import locate
 from radioshadow.progress import Progress, silent
@@ -143,6 +143,10 @@ def _classified(model: Model, recording: Recording) -> Iterable[Fix]:
     people = [(Person(x, y, None, 0),) for x, y in model.spots / model.site.metres_per_unit]
     for start in range(0, len(recording), metrics.BATCH):
         batch = recording[start : start + metrics.BATCH]
-        scores = model.classifier.log_probabilities(batch.rss - model.background.mean)
-        for time, best in zip(batch.times, np.argmax(scores, axis=1), strict=True):
-            yield Fix(time, "occupied", people[best]) if best < len(people) else Fix(time, "empty")
+        change = batch.rss - model.background.mean
+        classes = np.argmax(model.classifier.log_probabilities(change), axis=1)
+        flags = flagged_nodes(model.classifier, change)
+        for time, best, flagged in zip(batch.times, classes, flags, strict=True):
+            found = people[best] if best < len(people) else ()
+            suspect = tuple(compress(model.site.ids, flagged))
+            yield Fix(time, "occupied" if found else "empty", found, suspect=suspect)

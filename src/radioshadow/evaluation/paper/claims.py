@@ -5,23 +5,13 @@ from dataclasses import dataclass
 from radioshadow.evaluation.paper.experiments import Results
 from radioshadow.evaluation.paper.plan import (
     CLEAN,
-    FOREWARNED_CNN,
-    KNN,
     PAPER_BE_CNN,
     PAPER_CNN,
     PAPER_SNR,
-    SVM,
+    REPORTED,
     Condition,
 )
 
-REPORTED = {
-    PAPER_CNN.name: 100,
-    FOREWARNED_CNN.name: 100,
-    PAPER_BE_CNN.name: 90,
-    SVM.name: 89,
-    KNN.name: 51,
-}
-"""The paper's accuracies, in percent, at its SNR."""
 LEEWAY = 3.0
 HIGH = 90.0
 
@@ -46,7 +36,7 @@ class Claim:
 
 
 def judge_claims(results: Results) -> list[Claim]:
-    mesh, cnn = results.mesh, PAPER_CNN.name
+    mesh, cnn = results.mesh, PAPER_CNN
     noisy = mesh.noise(PAPER_SNR)
 
     def about(name: str, setting: str, condition: Condition, claimed: int) -> Claim:
@@ -61,7 +51,7 @@ def judge_claims(results: Results) -> list[Claim]:
     trials = results.trials[cnn][noisy]
     return [
         about(cnn, "no noise", CLEAN, 100),
-        about(PAPER_BE_CNN.name, "no noise", CLEAN, 100),
+        about(PAPER_BE_CNN, "no noise", CLEAN, 100),
         *(about(name, f"SNR {PAPER_SNR} dB", noisy, value) for name, value in REPORTED.items()),
         Claim(f"{cnn}, worst of {len(trials)} trials", "100%", 100, 100, min(trials)),
         high("dead", "dead"),

@@ -1,39 +1,38 @@
-"""Training every contender on every mesh, and measuring it under every condition."""
+"""The paper's experiments, as comparisons on each mesh."""
 
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
-from radioshadow.arrays import Floats
-from radioshadow.data.frames import Recording
-from radioshadow.evaluation.metrics import compare, in_true_cell
+from radioshadow.evaluation.comparison.dataset import Dataset
+from radioshadow.evaluation.comparison.results import Run
+from radioshadow.evaluation.comparison.running import compare
+from radioshadow.evaluation.jobs import run_jobs
+from radioshadow.evaluation.paper.convergence import Convergence, converge
 from radioshadow.evaluation.paper.plan import (
     PAPER_SNR,
+    REPORTED,
     SPACINGS_FT,
-    STANDARD,
     Condition,
-    Contender,
     Mesh,
     Scale,
+    line_up,
 )
-from radioshadow.io.datasets import SpanSplit
-from radioshadow.localizers.classifier import Settings
-from radioshadow.model.trained import Model
-from radioshadow.pipeline import locate
 from radioshadow.progress import Progress, silent
-from radioshadow.simulation.attacks import Attacker, Knowledge, attack_recording
-from radioshadow.training import train
 
 Trials = dict[str, dict[Condition, list[float]]]
-"""By method and condition, each trial's percentage of frames placed in the true cell."""
+"""By method and condition, each trial's percentage."""
 
 
 @dataclass(frozen=True)
 class Results:
     mesh: Mesh
     trials: Trials
+    """Of frames placed in the true cell."""
+    liars_named: Trials
+    honest_accused: Trials
+    convergence: Convergence
 
     def accuracy(self, name: str, condition: Condition) -> float:
         return float(np.mean(self.trials[name][condition]))
@@ -51,50 +50,37 @@ class Reproduction:
 
 
 def reproduce(
-    split: SpanSplit, scale: Scale, seed: int = 0, jobs: int = -1, progress: Progress = silent
+    span: Dataset, scale: Scale, seed: int = 0, jobs: int = 1, progress: Progress = silent
 ) -> Reproduction:
-    meshes = {Mesh.of(split, spacing, scale.thinning): Trials() for spacing in SPACINGS_FT}
-    work = list(product(meshes, scale.contenders))
-    # Copies rather than read-only maps, for which Numba would compile everything again.
-    measured = Parallel(jobs, return_as="generator", max_nbytes=None, batch_size=1)(
-        delayed(_measure)(mesh, contender, scale, seed) for mesh, contender in work
-    )
-    progress("Training and testing", 0, len(work))
-    for done, ((mesh, _), trials) in enumerate(zip(work, measured, strict=True), 1):
-        meshes[mesh] |= trials
-        progress("Training and testing", done, len(work))
-    return Reproduction(scale, seed, tuple(Results(*pair) for pair in meshes.items()))
+    meshes = [Mesh.of(span, spacing, scale.thinning) for spacing in SPACINGS_FT]
+    work = [delayed(converge)(mesh, seed) for mesh in meshes]
+    results = []
+    for mesh, curves in zip(meshes, run_jobs(work, jobs, "Convergence", progress), strict=True):
+        runs = _runs(mesh, scale, seed, jobs, progress)
+        measured = (_trials(runs, name) for name in ("accuracy", "liars_named", "honest_accused"))
+        results.append(Results(mesh, next(measured), next(measured), next(measured), curves))
+    return Reproduction(scale, seed, tuple(results))
 
 
-def _measure(mesh: Mesh, contender: Contender, scale: Scale, seed: int) -> Trials:
-    noise = mesh.noise(PAPER_SNR).k if contender.forewarned else None
-    settings = Settings(seed, contender.preset, defence_noise_db=noise)
-    model = train(mesh.site, [mesh.train.recording], mesh.train.labels, contender.method, settings)
-    knowledge = Knowledge(mesh.site.positions, mesh.test.rss, mesh.truth)
-    occupied = ~np.isnan(mesh.truth[:, 0])
-    test, truth = mesh.test[occupied], mesh.truth[occupied]
+def _runs(mesh: Mesh, scale: Scale, seed: int, jobs: int, progress: Progress) -> list[Run]:
+    """Every condition once; for the methods that the paper scores, its noise many times."""
+    contenders, noisy = line_up(mesh, scale), mesh.noise(PAPER_SNR)
+    once = compare(contenders, mesh.data, seeds=[seed], jobs=jobs, progress=progress)
+    trained = [
+        replace(each, method=once.models[each.name, seed], attacks=[noisy])
+        for each in contenders
+        if each.name in REPORTED
+    ]
+    often = compare(trained, mesh.data, seeds=[seed], draws=scale.trials, progress=progress)
+    repeated = [run for run in often.runs if (run.attack, run.k) == noisy]
+    rest = [r for r in once.runs if not (r.method in REPORTED and (r.attack, r.k) == noisy)]
+    return rest + repeated
 
+
+def _trials(runs: list[Run], measure: str) -> Trials:
     trials: Trials = {}
-
-    def note(name: str, condition: Condition, share: float) -> None:
-        trials.setdefault(name, {}).setdefault(condition, []).append(100 * float(share))
-
-    for condition, count in mesh.conditions(scale).items():
-        for trial in range(count):
-            # The seed is the same for every contender, so all see the very same frames.
-            attacker = Attacker(*condition, knowledge, seed=seed * scale.trials + trial)
-            attacked, _ = attack_recording(test, [attacker], truth)
-            if model.classifier is not None:
-                note(contender.name, condition, _classified(model, attacked, truth))
-            if contender.guarded_throughout or (mesh.complete and condition in STANDARD):
-                outcomes = compare(locate(model, attacked, track=False), truth, mesh.site)
-                note(contender.guarded_name, condition, outcomes.correct.mean())
+    for run in runs:
+        if (share := run.measures[measure]) is not None:
+            condition = Condition(run.attack, run.k)
+            trials.setdefault(run.method, {}).setdefault(condition, []).append(100 * share)
     return trials
-
-
-def _classified(model: Model, recording: Recording, truth: Floats) -> float:
-    """The paper's measure: the share of frames whose likeliest class is the true one."""
-    assert model.classifier is not None
-    classes = model.classifier.log_probabilities(recording.rss - model.background.mean).argmax(1)
-    places = np.vstack([model.spots, [np.nan, np.nan]])
-    return float(in_true_cell(places[classes], truth).mean())

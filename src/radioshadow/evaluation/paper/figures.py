@@ -1,4 +1,4 @@
-"""The paper's three figures, and the curves that it leaves out. One row for each mesh."""
+"""The paper's Figures 4 to 6, its rate of convergence, and the curves that it leaves out."""
 
 from pathlib import Path
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from radioshadow.evaluation.paper.claims import REPORTED
 from radioshadow.evaluation.paper.experiments import Reproduction, Results
-from radioshadow.evaluation.paper.plan import CLEAN, NODE_ATTACKS, PAPER_SNR, Condition
+from radioshadow.evaluation.paper.plan import CLEAN, NODE_ATTACKS, PAPER_SNR, REPORTED, Condition
 from radioshadow.evaluation.plots import style
 
 LINES: dict[str, dict[str, Any]] = {
@@ -17,6 +16,7 @@ LINES: dict[str, dict[str, Any]] = {
     "be-cnn (paper)": {"color": style.AMBER},
     "svm": {"color": style.PURPLE, "linewidth": 1.2},
     "knn": {"color": style.MUTED, "linewidth": 1.2},
+    "rti": {"color": style.INK, "linewidth": 1.2, "linestyle": ":"},
     "cnn": {"color": style.SKY},
     "cnn + guard": {"color": style.BLUE, "linestyle": "--"},
     "consensus": {"color": style.GREEN, "linestyle": "--"},
@@ -43,6 +43,22 @@ def save_attack_figure(reproduction: Reproduction, path: Path) -> None:
                 _curves(axes, results, [0, *counts], conditions)
                 axes.set(title=title, xlabel="nodes taken")
                 axes.locator_params("x", integer=True)
+        _save(figure, path)
+
+
+def save_convergence_figure(reproduction: Reproduction, path: Path) -> None:
+    with style.styled_figure(SIZE[0], 3.8) as figure:
+        row = figure.subplots(1, len(reproduction.meshes), sharey=True, squeeze=False)[0]
+        for results, axes in zip(reproduction.meshes, row, strict=True):
+            curves = results.convergence
+            for noise, accuracy in curves.accuracy.items():
+                axes.plot(curves.epochs, accuracy, label=noise)
+            middle = curves.pretraining_epochs
+            axes.axvspan(middle, curves.epochs[-1], color=style.FAINT, alpha=0.4, linewidth=0)
+            for x, stage in ((0.5, "pretraining: BE-CNN"), (1.5, "defence training")):
+                axes.text(x * middle, 105, stage, ha="center", color=style.MUTED)
+            axes.set(title=results.mesh.title, xlabel="epoch", ylim=(0, 112), xlim=(0, 2 * middle))
+        row[0].set_ylabel(ACCURACY)
         _save(figure, path)
 
 
@@ -73,14 +89,16 @@ def _against_snr(axes: Axes, results: Results, snrs: tuple[int, ...]) -> None:
     _curves(axes, results, list(snrs), conditions)
     labels = [f"{snr}\n{noise.k:.1f}" for snr, noise in zip(snrs, conditions, strict=True)]
     axes.set_xticks(snrs, labels)
-    axes.set(title="Accuracy against noise", xlabel="SNR, and below it the noise, in dB")
+    axes.set(title="Figure 4: accuracy against noise", xlabel="SNR, and below it the noise, in dB")
 
 
 def _distribution(axes: Axes, results: Results) -> None:
     noisy = results.mesh.noise(PAPER_SNR)
-    for name, look in LINES.items():
-        axes.ecdf(results.trials[name][noisy], **look)
-    axes.set(title=f"Trials at SNR {PAPER_SNR} dB", xlabel=ACCURACY, ylabel="share of trials")
+    for name in REPORTED:
+        axes.ecdf(results.trials[name][noisy], **LINES[name])
+    axes.set(
+        title=f"Figure 5: trials at SNR {PAPER_SNR} dB", xlabel=ACCURACY, ylabel="share of trials"
+    )
     axes.set_xlim(right=min(axes.get_xlim()[1], 100.2))
 
 
@@ -94,6 +112,6 @@ def _against_claims(axes: Axes, results: Results) -> None:
     for bars in (claimed, measured):
         axes.bar_label(bars, fmt=" %.0f", fontsize=8)
     axes.set_yticks(places, [name.replace(" ", "\n") for name in names])
-    axes.set(title=f"At {PAPER_SNR} dB; the claim in grey", xlabel=ACCURACY, xlim=(0, 110))
+    axes.set(title=f"Figure 6: at {PAPER_SNR} dB, claims in grey", xlabel=ACCURACY, xlim=(0, 110))
     axes.invert_yaxis()
     axes.grid(False, axis="y")

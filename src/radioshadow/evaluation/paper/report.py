@@ -10,20 +10,26 @@ import numpy as np
 
 from radioshadow.evaluation.paper import figures
 from radioshadow.evaluation.paper.claims import HIGH, LEEWAY, judge_claims
-from radioshadow.evaluation.paper.experiments import Reproduction, Results
+from radioshadow.evaluation.paper.experiments import Reproduction, Results, Trials
 from radioshadow.evaluation.paper.plan import (
     CLEAN,
+    FAULTS,
+    GUARD,
     NODE_ATTACKS,
     PAPER_SNR,
     QUICK,
+    REPORTED,
+    SCREENED,
     STANDARD,
     Condition,
     Scale,
+    guarded,
 )
 from radioshadow.io.atomic import replacing
 
 REPORT, NUMBERS = "report.md", "results.json"
 NOISE_FIGURE, ATTACK_FIGURE = "paper-noise.png", "paper-attacks.png"
+CONVERGENCE_FIGURE = "paper-convergence.png"
 
 
 def write_report(reproduction: Reproduction, folder: Path) -> None:
@@ -32,6 +38,7 @@ def write_report(reproduction: Reproduction, folder: Path) -> None:
         with replacing(folder / name) as file:
             file.write(f"{text}\n".encode())
     figures.save_noise_figure(reproduction, folder / NOISE_FIGURE)
+    figures.save_convergence_figure(reproduction, folder / CONVERGENCE_FIGURE)
     figures.save_attack_figure(reproduction, folder / ATTACK_FIGURE)
 
 
@@ -64,17 +71,21 @@ def _markdown(reproduction: Reproduction) -> str:
     return "\n\n".join(
         [
             "# The paper's experiments on the SPAN captures",
-            f"Seed {reproduction.seed}. Each figure is the percentage of {_frames(meshes[0])} "
-            "single test frames placed in the true 3 ft cell. A classifier answers with its "
+            f"Seed {reproduction.seed}. Each figure is the percentage of "
+            f"{meshes[0].mesh.test_frames} single test frames placed in the true 3 ft cell. "
+            "A classifier answers with its "
             "likeliest class. `+ guard` and `consensus` run the whole pipeline, where `unknown` "
             "counts as a miss. `cnn (paper)` is defended against a mix of faults and lies, and "
             "`cnn (forewarned)` against the very noise of the paper's test.",
             claims_section(reproduction),
-            f"## Noise\n\n![Accuracy against noise]({NOISE_FIGURE})",
+            f"## Noise: the paper's Figures 4, 5 and 6\n\n![Figures 4 to 6]({NOISE_FIGURE})",
             *(_noise_section(results, scale) for results in meshes),
+            "## Convergence: the paper's section 5.3\n\n`cnn (paper)` on the test frames, by "
+            f"SNR, as it trains.\n\n![Accuracy against epochs]({CONVERGENCE_FIGURE})",
             f"## Dead and tampered nodes\n\n![Accuracy against nodes taken]({ATTACK_FIGURE})",
             *(_attack_section(results, scale) for results in meshes),
-            *(_standard_section(results, scale) for results in meshes if results.mesh.complete),
+            *(_standard_section(results) for results in meshes if results.mesh.complete),
+            *(_fault_section(results) for results in meshes if results.mesh.complete),
         ]
     )
 
@@ -92,7 +103,7 @@ def _noise_section(results: Results, scale: Scale) -> str:
         (
             f"{PAPER_SNR} dB, {which} of {scale.trials} trials",
             f"{noisy.k:.1f} dB",
-            *(f"{pick(results.trials[name][noisy]):.1f}" for name in names),
+            *(f"{pick(results.trials[n][noisy]):.1f}" if n in REPORTED else "" for n in names),
         )
         for which, pick in (("worst", min), ("best", max))
     ]
@@ -112,12 +123,14 @@ def _attack_section(results: Results, scale: Scale) -> str:
     return f"### {results.mesh.title}\n\n{_table(('Attack', *names), rows)}"
 
 
-def _standard_section(results: Results, scale: Scale) -> str:
+def _standard_section(results: Results) -> str:
     def cell(names: list[str], conditions: Sequence[Condition]) -> str:
         means = (np.mean([results.accuracy(name, each) for each in conditions]) for name in names)
         return " / ".join(f"{mean:.1f}" for mean in means)
 
-    columns = {c.name: list(dict.fromkeys([c.name, c.guarded_name])) for c in scale.contenders}
+    tried = results.tried(STANDARD[-1])
+    columns = {name: [name, guarded(name)] for name in tried if guarded(name) in tried}
+    columns[GUARD] = [GUARD]
     groups = {f"{each.attack} {each.k:g}": (each,) for each in STANDARD} | {"**mean**": STANDARD}
     rows = [
         (label, *(cell(names, group) for names in columns.values()))
@@ -126,6 +139,24 @@ def _standard_section(results: Results, scale: Scale) -> str:
     return (
         f"## The {len(STANDARD)} standard attacks, unguarded / guarded\n\n{results.mesh.title}.\n\n"
         + _table(("Attack", *columns), rows)
+    )
+
+
+def _fault_section(results: Results) -> str:
+    def cell(name: str, condition: Condition) -> str:
+        named = results.liars_named[name].get(condition)
+        accused = f"{results.honest_accused[name][condition][0]:.1f}"
+        return f"{named[0]:.1f} / {accused}" if named else f"– / {accused}"
+
+    names = [name for name in (*SCREENED, GUARD) if name in results.trials]
+    rows = [
+        (f"{each.attack} {each.k:g}", "yes" if seen else "no", *(cell(n, each) for n in names))
+        for each, seen in FAULTS.items()
+    ]
+    return (
+        "## Faulty nodes: the networks' own output, beside the guard\n\n"
+        f"{results.mesh.title}. The percentage of lying nodes flagged / of honest ones, in single "
+        "frames.\n\n" + _table(("Attack", "Trained on", *names[:-1], "guard"), rows)
     )
 
 
@@ -138,8 +169,12 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def _frames(results: Results) -> int:
-    return int(np.isfinite(results.mesh.truth[:, 0]).sum())
+def _records(trials: Trials) -> list[dict[str, Any]]:
+    return [
+        {"method": name, **condition._asdict(), "trials": percentages}
+        for name, conditions in trials.items()
+        for condition, percentages in conditions.items()
+    ]
 
 
 def _numbers(reproduction: Reproduction) -> dict[str, Any]:
@@ -147,16 +182,15 @@ def _numbers(reproduction: Reproduction) -> dict[str, Any]:
         {
             "nodes": results.mesh.nodes,
             "spacing_ft": results.mesh.spacing_ft,
-            "test_frames": _frames(results),
+            "test_frames": results.mesh.test_frames,
             "signal_db": results.mesh.signal_db,
             "claims": [
                 asdict(claim) | {"reproduced": claim.reproduced} for claim in judge_claims(results)
             ],
-            "accuracy": [
-                {"method": name, **condition._asdict(), "trials": percentages}
-                for name, conditions in results.trials.items()
-                for condition, percentages in conditions.items()
-            ],
+            "accuracy": _records(results.trials),
+            "liars_named": _records(results.liars_named),
+            "honest_accused": _records(results.honest_accused),
+            "convergence": asdict(results.convergence),
         }
         for results in reproduction.meshes
     ]
