@@ -88,6 +88,18 @@ def test_what_the_disk_refused_is_saved_once_it_can_be(tmp_path, monkeypatch):
         assert (store.get("name"), [it.message for it in store.events()]) == (2, ["kept"])
 
 
+def test_a_start_on_a_disk_that_takes_nothing_is_armed(tmp_path, model, monkeypatch):
+    def read_only(*_):
+        raise sqlite3.OperationalError("attempt to write a readonly database")
+
+    with Watched(tmp_path, model):
+        monkeypatch.setattr(Database, "write", read_only)
+    for expected in False, True:
+        with Watched(tmp_path, model) as watched:
+            assert watched.monitor.armed == expected
+        (tmp_path / "service.overflow").unlink(missing_ok=True)
+
+
 def test_a_disk_that_hangs_holds_up_no_frame_and_no_alert(watched, monkeypatch):
     answers = threading.Event()
     monkeypatch.setattr(journal, "STALL_SECONDS", 0.01)

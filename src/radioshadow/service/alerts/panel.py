@@ -25,7 +25,9 @@ class Panel:
     def __init__(self, store: Store, rules: Rules, now: float) -> None:
         self._store, self._lock = store, threading.Lock()
         self.armed = is_armed(store)
-        if store.has_lost("armed"):
+        # On a disk that takes nothing, the last run could not have saved that it was armed.
+        if store.has_lost("armed") or (store.forgetful and not self.armed):
+            self.armed = True
             message = "Armed, because it is no longer known whether the site was."
             store.add([Event(now, "armed", message, alert=True)])
         store.set("armed", self.armed)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Body
-from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, FiniteFloat
 
 from radioshadow.service.demo.comparison import Comparison
@@ -23,13 +23,10 @@ class Goal(BaseModel):
 def routes(stage: Stage, comparison: Comparison, monitor: Monitor) -> APIRouter:
     router = APIRouter(prefix="/demo", include_in_schema=False)
 
-    @router.get("/stream")
-    async def stream() -> StreamingResponse:
-        async def messages() -> AsyncIterator[str]:
-            async for results in comparison.results.stream():
-                yield server_sent(results | stage.describe() | {"training": comparison.training})
-
-        return StreamingResponse(messages(), media_type="text/event-stream")
+    @router.get("/stream", response_class=EventSourceResponse)
+    async def stream() -> AsyncIterator[ServerSentEvent]:
+        async for results in comparison.results.stream():
+            yield server_sent(results | stage.describe() | {"training": comparison.training})
 
     @router.post("/place")
     def place(name: Annotated[PlaceName, Body(embed=True)]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from fastapi.sse import ServerSentEvent
 
 from radioshadow.data.site import Site
 from radioshadow.service.http.views import server_sent, view_of
@@ -13,7 +14,7 @@ from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.floorplan import FloorPlan
 
 
-def version_of(site: Site | None) -> str:
+def version_of(site: Site | None) -> ServerSentEvent:
     return hashlib.sha256(site.model_dump_json().encode()).hexdigest()[:16] if site else "none"
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from radioshadow.service.http.incident import replay_around
 from radioshadow.service.http.room import Room
@@ -23,14 +24,13 @@ def routes(room: Room) -> APIRouter:
     def describe() -> dict[str, Any]:
         return room.describe()
 
-    @router.get("/stream")
-    async def stream(channel: Annotated[int | None, Query(ge=0)] = None) -> StreamingResponse:
-        async def messages() -> AsyncIterator[str]:
-            async for _ in room.monitor.feed.stream():
-                yield room.message(channel)
-                await asyncio.sleep(SHORTEST_GAP)
-
-        return StreamingResponse(messages(), media_type="text/event-stream")
+    @router.get("/stream", response_class=EventSourceResponse)
+    async def stream(
+        channel: Annotated[int | None, Query(ge=0)] = None,
+    ) -> AsyncIterator[ServerSentEvent]:
+        async for _ in room.monitor.feed.stream():
+            yield room.message(channel)
+            await asyncio.sleep(SHORTEST_GAP)
 
     @router.get("/replay")
     def replay(at: Annotated[float, Query(allow_inf_nan=False)]) -> StreamingResponse:

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import numpy as np
+from fastapi.sse import ServerSentEvent
 
 from radioshadow.arrays import Floats
 from radioshadow.averages import mean_of_present
@@ -35,10 +36,10 @@ def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
     }
 
 
-def server_sent(message: dict[str, Any]) -> str:
+def server_sent(message: dict[str, Any]) -> ServerSentEvent:
     """An event that bears the time, so that a browser can tell when it has fallen behind."""
     stamped = message | {"sent": round(time.monotonic(), 2)}
-    return f"data: {json.dumps(stamped, separators=(',', ':'))}\n\n"
+    return ServerSentEvent(raw_data=json.dumps(stamped, separators=(",", ":")))
 
 
 def _mean_as_bytes(planes: Floats) -> str:

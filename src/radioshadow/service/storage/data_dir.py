@@ -98,31 +98,27 @@ class DataDir:
             raise InputError(f"{site_file}: its nodes are not those that {model_file} was made for")
         kept_site, kept_model = self._read_site(), self._read_model(fall_back=not given_model)
         digests = {
-            name: hashlib.sha256(file.read_bytes()).hexdigest()
-            for name, file in (("model", model_file), ("site", site_file))
+            role: hashlib.sha256(file.read_bytes()).hexdigest()
+            for role, file in (("model", model_file), ("site", site_file))
             if file
         }
         known = self.store.load("adopted", dict[str, str], {})
-        changed = {name for name, digest in digests.items() if digest != known.get(name)}
+        changed = {role for role, digest in digests.items() if digest != known.get(role)}
 
         model = given_model if "model" in changed else kept_model or given_model
         if given_model and model is not given_model:
             log.info("%s has not changed, so carrying on with %s", model_file, self.model_file)
-        site = kept_site or (kept_model.site if kept_model else None)
+        # A site comes with a model too. What is new in it is told from the last one given.
         role = "site" if given_site else "model"
         given = given_site or (given_model.site if given_model else None)
-        if given and (site is None or changed or model is not kept_model):
+        site = kept_site or (kept_model.site if kept_model else given)
+        if given and site and (changed or model is not kept_model):
             base = self.store.load(f"given {role}", Site | None, None if role in changed else given)
-            site = (
-                self._checked(*merged(given, site, base, role == "site"), site) if site else given
-            )
+            site = self._checked(*merged(given, site, base, given_wins=role == "site"), site)
 
         with self.store.faults.tolerating("model and the site"):
             if model and model is not kept_model:
-                if kept_model:
-                    with replacing(self.previous_model_file) as file:
-                        file.write(self.model_file.read_bytes())
-                save_model(model, self.model_file)
+                self._keep_model(model)
             if site and (site != kept_site or not self.site_file.exists()):
                 self.keep_site(site)
             self.store.set("adopted", known | digests)
@@ -137,6 +133,12 @@ class DataDir:
             )
             site, _ = with_drawing(model.site, site)
         return site, model
+
+    def _keep_model(self, model: Model) -> None:
+        if self.model_file.exists():
+            with replacing(self.previous_model_file) as file:
+                file.write(self.model_file.read_bytes())
+        save_model(model, self.model_file)
 
     def _read_site(self) -> Site | None:
         """The database holds a copy, for when the file is damaged."""

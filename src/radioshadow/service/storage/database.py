@@ -159,11 +159,13 @@ class Overflow:
             return Rows()
         return Rows(list(map(tuple, events)), {name: it.encode() for name, it in state.items()})
 
-    def write(self, rows: Rows) -> None:
-        """Arrays are left out: they are large, and can be learnt again."""
+    def write(self, rows: Rows) -> bool:
+        """Whether it worked. Arrays are left out: they are large, and can be learnt again."""
         state = {name: it.decode() for name, it in rows.state.items() if it.isascii()}
         packed = zlib.compress(json.dumps([rows.events[-OVERFLOW_EVENTS:], state]).encode())
         with suppress(OSError), self._path.open("r+b") as file:
             file.write(packed)
             file.flush()
             os.fsync(file.fileno())
+            return True
+        return False

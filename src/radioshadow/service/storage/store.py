@@ -47,6 +47,8 @@ class Store:
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.executescript(SCHEMA)
         self._closing = False
+        self.forgetful = False
+        """Nothing at all can be written, so changes will not outlive the process."""
         self._changes = self._attempted = 0
 
         rows, cause = self._file.read() if path.exists() else (Rows(), None)
@@ -239,7 +241,7 @@ class Store:
         except Exception as error:
             with self._changed:
                 self._unsaved |= rows.state.keys()
-            self._overflow.write(rows)
+            self.forgetful = not self._overflow.write(rows)
             self._overflowing = True
             if isinstance(error, DamagedError):
                 self._replace_file(str(error))
@@ -247,6 +249,7 @@ class Store:
         with self._changed:
             del self._forgotten[: len(rows.forgotten)]
         self._saved_event = rows.events[-1][0] if rows.events else self._saved_event
+        self.forgetful = False
         self._overflow.reserve()
         if self._overflowing:
             self._overflow.write(Rows())
