@@ -9,6 +9,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from radioshadow.data.site import Exit, Wall
+from radioshadow.io.site_file import read_site, write_site
+from radioshadow.simulation import layouts
 
 
 def open_step(page, service, step):
@@ -41,7 +43,7 @@ def test_a_home_is_drawn_and_a_change_of_units_keeps_the_model(page, service, tm
     page.get_by_role("button", name="Move corner 4 of the outline").press("Shift+ArrowDown")
     page.get_by_label("Pets").check()
     page.get_by_text("Floor-plan picture").click()
-    page.locator("input[type=file]").set_input_files(picture)
+    page.get_by_label("PNG, JPEG").set_input_files(picture)
     expect(page.get_by_label("Picture width")).to_have_value("4")
     press(page, "Save and continue")
     site = until(lambda: service.monitor.site.pets and service.monitor.model.site)
@@ -62,6 +64,25 @@ def test_a_home_is_drawn_and_a_change_of_units_keeps_the_model(page, service, tm
     page.get_by_role("link", name="Live").click()
     expect(page.get_by_role("button", name="Node 3: Switched off")).to_be_visible()
     expect(page.locator(".floor line.wall, .floor .exit")).to_have_count(2)
+
+
+def test_a_site_file_can_be_opened_and_downloaded(page, mesh, tmp_path):
+    flat, file = layouts.flat(), tmp_path / "planned.toml"
+    with serving(mesh, tmp_path / "data", trained=False) as service:
+        page.goto(service.url)
+        page.get_by_text("Site file", exact=True).click()
+        file.write_text("name = 1,5")
+        page.get_by_label("Open a site file").set_input_files(file)
+        expect(page.get_by_role("status")).to_contain_text("The site file: not valid TOML")
+        write_site(flat, file)
+        page.get_by_label("Open a site file").set_input_files(file)
+        press(page, "Save and continue")
+        expect(page.get_by_text("Placed · 16")).to_be_visible()
+        press(page, "Floor")
+        page.get_by_text("Site file", exact=True).click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        assert read_site(download.value.path()) == flat.model_copy(update={"name": SITE.name})
 
 
 def test_edits_outlive_a_reload_and_can_be_undone_even_after_saving(page, service):

@@ -1,12 +1,15 @@
 """Routes for the set-up flow."""
 
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field, FiniteFloat
 
 from radioshadow.errors import InputError
-from radioshadow.io.site_file import parse_site
+from radioshadow.io.site_file import parse_site, read_site
 from radioshadow.localizers import DEFAULT_METHOD, METHODS
 from radioshadow.service.http.room import Room, version_of
 from radioshadow.service.setup import guide
@@ -68,6 +71,22 @@ def routes(setup: Setup, room: Room) -> APIRouter:
             setup.use_site(parse_site(site))
 
     router.get("/sites")(setup.archive.sites)
+
+    @router.get("/site-file")
+    def site_file() -> FileResponse:
+        if not (file := setup.monitor.folder.site_file).exists():
+            raise HTTPException(404, "there is no site yet")
+        return FileResponse(file, media_type="application/toml", filename=file.name)
+
+    @router.post("/site-file")
+    def read_site_file(content: Annotated[bytes, Body()]) -> dict[str, Any]:
+        """The site in a file, for the editor. Nothing is saved."""
+        with NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(content)
+            try:
+                return read_site(file.name).model_dump(exclude_none=True)
+            except InputError as error:
+                raise InputError(str(error).replace(file.name, "the site file")) from None
 
     @router.post("/calibration")
     def calibration(wanted: Calibration) -> None:

@@ -1,5 +1,6 @@
 // Step 1: the floor's size and shape, its walls and exits, and whether pets live there.
 
+import { request, toast } from "../api.js";
 import { checkbox, el, field, rebuild, select } from "../dom.js";
 import { between, boundsOf, edgesOf, outlineOf, pointOf } from "../floor/geometry.js";
 import { Editor, removeButton } from "./editor.js";
@@ -25,6 +26,36 @@ function stretch(site, axis, length) {
   const [start, old] = extent(site, axis);
   for (const corner of outlineIn(site))
     corner[axis] = tidy(start + ((corner[axis] - start) * length) / old);
+}
+
+/** Opening a site file, such as `plan` writes, is an edit like any other. */
+function siteFile(editor) {
+  async function open({ target }) {
+    const body = new Blob(target.files, { type: "application/octet-stream" });
+    target.value = "";
+    try {
+      const site = await request("POST", "dashboard/setup/site-file", body);
+      editor.edit(({ name }) => ({ ...site, name }));
+    } catch (error) {
+      toast(error.message, "bad");
+    }
+  }
+  const link = el(
+    "a",
+    { href: "dashboard/setup/site-file", download: "site.toml" },
+    "Download the saved site",
+  );
+  return el(
+    "details",
+    {},
+    el("summary", {}, "Site file"),
+    el(
+      "div.stack.tight",
+      {},
+      field("Open a site file", el("input", { type: "file", accept: ".toml", onchange: open })),
+      editor.flow.room.site && link,
+    ),
+  );
 }
 
 export function outlineStep(flow) {
@@ -173,6 +204,7 @@ export function outlineStep(flow) {
         ),
       ),
       plan.element,
+      siteFile(editor),
     ],
     "nodes",
   );
