@@ -19,6 +19,8 @@ from .evaluation.comparison.dataset import Dataset as Dataset
 from .evaluation.comparison.results import Comparison as Comparison
 from .evaluation.comparison.running import compare as compare
 from .evaluation.metrics import Scores as Scores
+from .evaluation.scoring import Evaluation as Evaluation
+from .evaluation.scoring import evaluate as evaluate
 from .io.formats.native import write_recording as write_recording
 from .io.labels_file import read_labels as read_labels
 from .io.labels_file import write_labels as write_labels

@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from PIL import Image
 
 from radioshadow.data.fix import Fix
 from radioshadow.data.frames import Frame
+from radioshadow.data.grid import Grid
 from radioshadow.errors import InputError
-from radioshadow.evaluation.plots import style
+from radioshadow.evaluation.plots import floor, style
 from radioshadow.evaluation.plots.run import save_plot
 from radioshadow.evaluation.plots.run_summary import Thinned, Timeline
 from radioshadow.pipeline import Pipeline
+from radioshadow.simulation import layouts
 
 
 def area(image, colour):
@@ -53,6 +56,21 @@ def test_one_blind_frame_of_a_site_with_awkward_names_is_drawn(model, tmp_path, 
     step = Pipeline(renamed).step(Frame(0.0, np.full((1, 16, 16), np.nan, np.float32)))
     save_plot(renamed, [step], tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(magic)
+
+
+def test_a_flat_is_drawn_with_its_walls_and_no_evidence_beyond_its_outline():
+    site = layouts.flat()
+    grid, (wall, *_) = Grid.around(site.floor.outline), site.floor.walls
+    with style.styled_figure(8, 8) as figure:
+        canvas, axes = FigureCanvasAgg(figure), figure.subplots()
+        floor.draw_evidence(axes, site, np.ones(grid.shape), grid)
+        floor.draw_floor(axes, site)
+        canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())[::-1, :, :3] / 255
+    expected = [((1, 1), style.EVIDENCE(1.0)), ((8, 7), "white"), (wall.mean(0), style.INK)]
+    for place, colour in expected:
+        x, y = axes.transData.transform(place).astype(int)
+        assert pixels[y, x] == pytest.approx(to_rgb(colour), abs=0.05)
 
 
 def test_a_wrong_name_or_no_frames_is_refused(run, model):

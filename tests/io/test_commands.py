@@ -212,6 +212,14 @@ def test_check_names_each_fault(run, tmp_path):
         run(*CHECK, "--strict")
 
 
+def test_check_does_not_miss_a_node_that_is_switched_off(run):
+    nodes = [node.model_copy(update={"enabled": node.id != "4"}) for node in SITE.nodes]
+    write_site(site := SITE.model_copy(update={"nodes": nodes}), "site.toml")
+    write_recording(walks.empty(Room(site), 40).recording, site, "survey.csv")
+    report = json.loads(run(*CHECK[:4], "--json"))
+    assert not report["problems"] and [note["kind"] for note in report["notes"]] == ["off"]
+
+
 def test_swapped_nodes_are_named_by_check_and_by_train(run, caplog):
     nodes = [node.model_dump() for node in SITE.nodes]
     nodes[2]["id"], nodes[8]["id"] = "8", "2"

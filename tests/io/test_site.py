@@ -2,6 +2,7 @@ import gzip
 from contextlib import suppress
 
 import io_samples as samples
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -45,6 +46,76 @@ def test_positions_are_metres_inside(caplog):
 def test_a_node_answers_to_its_id_or_mac_in_any_spelling():
     names = ["0", "A4-CF-12-0B-33-7E", "a4cf120b337e", "1.0", " shed ", "2", "01"]
     assert list(map(read(CLEAN).index_of, names)) == [0, 0, 0, 1, 2, None, None]
+
+
+def test_an_accent_matches_however_it_is_composed():
+    assert read(CLEAN.replace("Shed", "K\u00fcche").encode("cp1252")).index_of("Ku\u0308che") == 2
+
+
+L_SHAPE = "outline = [[0, 0], [20, 0], [20, 10], [10, 10], [10, 20], [0, 20]]"
+HOME = f"""pets = true
+{L_SHAPE}
+{CLEAN}
+[[nodes]]
+id = "spare"
+x = 5
+y = 5
+enabled = false
+[[zones]]
+name = "fan"
+polygon = [[2, 0], [3, 0], [3, 1], [2, 1]]
+ignore = true
+[[walls]]
+from = [0, 10]
+to = [7, 10]
+[[exits]]
+x = 20
+y = 5
+"""
+
+
+def test_a_home_has_its_floor_in_metres_and_reads_back(caplog, tmp_path):
+    site = read(HOME)
+    floor, foot = site.floor, 0.3048
+    assert floor.area == pytest.approx(300 * foot**2)
+    assert floor.contains(foot * np.array([(15, 5), (15, 15)])).tolist() == [True, False]
+    doorway_or_wall = foot * np.array([(9, 15), (3, 15)])
+    assert floor.walls_between(doorway_or_wall - (0, 3), doorway_or_wall).tolist() == [0, 1]
+    assert floor.exits.tolist() == [[20 * foot, 5 * foot]]
+    assert site.pets and site.enabled.tolist() == [True, True, True, False]
+    assert [zone.ignore for zone in site.zones] == [False, True] and not caplog.records
+    write_site(site, tmp_path / "again.toml")
+    assert read_site(tmp_path / "again.toml").model_dump() == site.model_dump()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_zone_inside_another_is_found_whichever_is_listed_first(order):
+    site = read(HOME).model_copy(update={"zones": read(HOME).zones[::order]})
+    assert [site.zone_at(2.5, 0.5), site.zone_at(0.5, 3)] == ["fan", "door"]
+    assert [zone.name for zone in site.nested["door"]] == ["fan"] and not site.nested["fan"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[20, 0], [20, 10]", "[20, 10], [20, 0]", "the outline crosses itself"),
+        ("[20, 0], [20, 10]", "[2000, 0], [2000, 10]", "the outline spans .* is it in ft"),
+        ("x = 5\ny = 5", "x = 19\ny = 19", "'spare' is over 1 m outside the outline"),
+        ("to = [7, 10]", "to = [0, 10]", "walls #1: a wall's two ends are the same"),
+        ("to = [7, 10]", "to = [700, 10]", "wall #1 lies off the floor"),
+        ("to = [7, 10]", "", "walls #1: to is missing"),
+        ("from =", "form =", "did you mean from"),
+        ("x = 20\n", "x = 200\n", "exit #1 lies off the floor"),
+        ("x = 10.5", "x = 10.5\nenabled = false", "only 2 nodes are enabled"),
+        ("enabled =", "enable =", "did you mean enabled"),
+        ("ignore = true", "ignored = true", "did you mean ignore"),
+        ("[[exits]]", "[[exit]]", "did you mean exits"),
+        ("x = 20\n", "x = 20\npets = true\n", "pets belongs at the top"),
+    ],
+)
+def test_mistakes_in_a_home_are_named(old, new, cause):
+    with pytest.raises(InputError, match=rf"site\.toml: .*{cause}"):
+        read(HOME.replace(old, new))
 
 
 def test_a_zone_may_be_concave():

@@ -1,6 +1,7 @@
 """Where the nodes, walls, exits and zones are."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -28,6 +29,7 @@ def mac_digits(text: str) -> str | None:
 
 def _match_key(name: str) -> str:
     """What is left of a node's name once its spelling is set aside."""
+    name = unicodedata.normalize("NFC", name)
     return mac_digits(name) or re.sub(r"^(\d+)[.,]0+$", r"\1", name.strip()).casefold()
 
 

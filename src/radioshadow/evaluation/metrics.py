@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import compress, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ NO_POSITION_ERROR = 4.0
 BATCH = 256
 
 Timed = TypeVar("Timed", Fix, Frame)
+Rows = TypeVar("Rows")
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Scores:
     median_tolerates: float | None
     median_tolerates_broadcast: float | None
 
-    def to_dict(self) -> dict[str, float | None]:
+    def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
@@ -140,9 +141,11 @@ def compare_with_labels(
     return concatenate([compare(batch, truth, site) for batch, truth in batches])
 
 
-def concatenate(parts: Iterable[Outcomes]) -> Outcomes:
+def concatenate(parts: Iterable[Rows]) -> Rows:
+    """Dataclasses whose fields are arrays with a row a frame, end to end."""
+    parts = list(parts)
     columns = zip(*(vars(part).values() for part in parts), strict=True)
-    return Outcomes(*map(np.concatenate, columns))
+    return type(parts[0])(*map(np.concatenate, columns))
 
 
 def labelled_batches(

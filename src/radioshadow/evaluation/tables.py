@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -13,16 +13,59 @@ from radioshadow.evaluation.metrics import Scores
 
 if TYPE_CHECKING:
     from radioshadow.evaluation.demo import Demo
+    from radioshadow.evaluation.scoring import Evaluation
 
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f}%"
 
 
-def print_scores(scores: Scores, accused: dict[str, float]) -> None:
-    def metres(length: float | None) -> str:
-        return "-" if length is None else f"{length:.2f} m"
+def metres(length: float | None) -> str:
+    return "-" if length is None else f"{length:.2f} m"
 
+
+def print_evaluation(result: Evaluation) -> None:
+    several = any(row.people > 1 for row in result.people)
+    if several:
+        print("Frames with at most one person:\n")
+    _print_scores(result, result.accused)
+    if several:
+        print("\nFrames by the number of people there:\n")
+        _print_columns(
+            "people",
+            {str(row.people): row for row in result.people},
+            frames=("frames", "{:,}".format),
+            counted_right=("counted\nright", percent),
+            counted_too_many=("counted\ntoo many", percent),
+            all_found=("each within\n1 m", percent),
+            mean_error_m=("mean\nerror", metres),
+            read_empty=("read as\nempty", percent),
+            accusing=("accusing\na node", percent),
+        )
+    if result.zones:
+        print("\nZones, while someone is in them and while nobody is:\n")
+        _print_columns(
+            "zone",
+            result.zones,
+            occupied_frames=("frames with\nsomeone", "{:,}".format),
+            detected=("someone:\noccupied", percent),
+            read_empty=("someone:\nempty", percent),
+            cleared=("nobody:\nempty", percent),
+            false_alarms=("nobody:\noccupied", percent),
+        )
+
+
+def _print_columns(
+    kind: str, rows: Mapping[str, object], **columns: tuple[str, Callable[[Any], str]]
+) -> None:
+    cells = [
+        (name, *(show(getattr(row, field)) for field, (_, show) in columns.items()))
+        for name, row in rows.items()
+    ]
+    print_table((kind, *(title for title, _ in columns.values())), cells)
+
+
+def _print_scores(scores: Scores, accused: dict[str, float]) -> None:
     def nodes(count: float | None) -> str:
         return "-" if count is None else f"{count:g}"
 

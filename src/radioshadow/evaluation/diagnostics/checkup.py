@@ -82,6 +82,11 @@ def examine(
     problems += [remark for remark in misplaced if remark.nodes]
     notes = [*_timing(recording), *_losses(nodes, {n for r in silences for n in r.nodes})]
     notes += [remark for remark in misplaced if not remark.nodes]
+    off = {(node.id,) for node in site.nodes if not node.enabled}
+    problems, notes = ([it for it in found if it.nodes not in off] for found in (problems, notes))
+    notes += [
+        Remark("off", name, f"node {name[0]} is switched off in the site") for name in sorted(off)
+    ]
     return Checkup(
         frames=len(recording),
         start=float(recording.times[0]),
@@ -199,7 +204,7 @@ def _misaligned(recording: Recording, site: Site) -> Iterator[Remark]:
 
 
 def _placement(strength: Floats, site: Site) -> Iterator[Remark]:
-    mistakes = misplaced_nodes(strength, site.positions)
+    mistakes = misplaced_nodes(strength, site)
     if mistakes is None:
         text = "positions could not be checked: too few links, or strength does not follow length"
         yield Remark("unchecked", (), text)

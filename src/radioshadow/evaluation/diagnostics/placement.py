@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints
+from radioshadow.data.site import Site
 
 LEAST_NODES = 6
 LEAST_MOVE = 0.3
@@ -21,6 +22,8 @@ MOVE_EVIDENCE = 7.0
 """Twice the log likelihood ratio needed, per unit of log(nodes): more nodes, more flukes."""
 GAIN_PRIOR = 5.0
 """Links' worth of belief that gains are alike. Without it, a gain would explain any distance."""
+AMONG_WALLS = 0.7
+"""The weight of evidence in a site with walls, which weaken whole groups of links together."""
 LEAST_EXPLAINED = 0.1
 MOST_FINDINGS = 6
 
@@ -33,11 +36,12 @@ class Misplaced:
     swapped_with: int | None = None
 
 
-def misplaced_nodes(strength: Floats, positions: Floats) -> list[Misplaced] | None:
+def misplaced_nodes(strength: Floats, site: Site) -> list[Misplaced] | None:
     """The likeliest mistakes, given symmetric `[node, node]` dBm; None if there is no telling."""
+    strength = np.where(site.enabled & site.enabled[:, None], strength, np.nan)
     if np.isfinite(strength).any(1).sum() < LEAST_NODES:
         return None
-    fit = _Fit(strength, positions)
+    fit = _Fit(strength, site.positions, AMONG_WALLS if site.walls else 1.0)
     if fit.freedom < LEAST_NODES:
         return None
     found: list[Misplaced] = []
@@ -59,7 +63,8 @@ def swap_evidence(strength: Floats, positions: Floats) -> Floats:
 class _Fit:
     """Least squares with the nodes' gains projected out, so that each trial costs one row."""
 
-    def __init__(self, strength: Floats, positions: Floats) -> None:
+    def __init__(self, strength: Floats, positions: Floats, weight: float = 1.0) -> None:
+        self._weight = weight
         self._heard = np.isfinite(strength).astype(float)
         self.alive = np.flatnonzero(self._heard.any(1))
         alike = GAIN_PRIOR * (np.eye(len(strength)) - 1 / len(strength))
@@ -86,7 +91,7 @@ class _Fit:
         self._positions[mistake.node] = mistake.fits
 
     def evidence(self, misfit: Floats) -> Floats:
-        return np.asarray(self.freedom * np.log(self._misfit([]) / misfit))
+        return np.asarray(self._weight * self.freedom * np.log(self._misfit([]) / misfit))
 
     def misfit_of_swaps(self, node: int) -> Floats:
         """With the node exchanged for each live one in turn."""

@@ -65,7 +65,7 @@ def _save_picture(model: Model, steps: Iterable[Step], path: Path) -> None:
         _draw_track(axes["floor"], site, track.items, model.period * track.stride)
         floor.draw_nodes(axes["floor"], site, dead, suspect)
         _draw_timeline(axes["state"], axes["health"], site, timeline, model.period)
-        _add_legend(figure, columns=5, track="track, light to dark")
+        _add_legend(figure, site, columns=6, track="track, light to dark")
         style.save_figure(figure, path)
 
 
@@ -88,13 +88,13 @@ def _render(
     floor.draw_floor(axes, site)
     axes.set_autoscale_on(False)
     axes.set_title("0.0 s")  # Holds the caption's place in the layout.
-    _add_legend(figure, columns=3, track="person")
+    _add_legend(figure, site, columns=3, track="person")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     caption, palette = axes.set_title(""), _palette()
     canvas.draw()  # type: ignore[no-untyped-call]
     backdrop, scenery = canvas.copy_from_bbox(figure.bbox), set(axes.get_children())  # type: ignore[no-untyped-call]
-    zones = [*axes.patches, *axes.texts]
+    markings = [each for each in (*axes.patches, *axes.texts) if each.get_zorder() > 0]
     for index, (fix, heat) in enumerate(kept.items):
         claim = f", tolerates {fix.tolerates}" if fix.tolerates is not None else ""
         if fix.tolerates_broadcast is not None:
@@ -109,7 +109,7 @@ def _render(
         floor.draw_nodes(axes, site, fix.dead, fix.suspect)
         moving = [artist for artist in axes.get_children() if artist not in scenery]
         canvas.restore_region(backdrop)  # type: ignore[no-untyped-call]
-        for artist in sorted([*moving, *zones, caption], key=Artist.get_zorder):
+        for artist in sorted([*moving, *markings, caption], key=Artist.get_zorder):
             axes.draw_artist(artist)
         pixels = np.asarray(canvas.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
         yield Image.fromarray(pixels).quantize(palette=palette, dither=Image.Dither.NONE)
@@ -135,7 +135,7 @@ def _require_frames(count: int, path: Path) -> None:
 
 
 def _draw_track(axes: Axes, site: Site, fixes: Sequence[Fix], interval: float) -> None:
-    """Every position, joined to the nearest one of the fix before unless either gap is long."""
+    """Every position, joined to the nearest one of the fix before unless far, late or cut off."""
     points = [(p.x, p.y, order) for order, fix in enumerate(fixes) for p in fix.people]
     if not points:
         return
@@ -147,7 +147,11 @@ def _draw_track(axes: Axes, site: Site, fixes: Sequence[Fix], interval: float) -
                 length, there = min((dist(here, (p.x, p.y)), (p.x, p.y)) for p in before.people)
                 if length * site.metres_per_unit <= LONGEST_STRIDE:
                     strides.append((there, here))
-    axes.add_collection(LineCollection(strides, color=style.BLUE, lw=1, alpha=0.5), autolim=False)
+    ends = np.array(strides, float).reshape(-1, 2, 2)
+    walled = site.floor.walls_between(*ends.swapaxes(0, 1) * site.metres_per_unit) > 0
+    axes.add_collection(
+        LineCollection(list(ends[~walled]), color=style.BLUE, lw=1, alpha=0.5), autolim=False
+    )
     x, y, order = zip(*points, strict=True)
     axes.scatter(x, y, 13, order, cmap=EARLY_TO_LATE, linewidths=0, zorder=2)
 
@@ -171,7 +175,7 @@ def _draw_timeline(
     )  # fmt: skip
 
     rows = np.arange(len(site.ids))
-    health.hlines(rows, 0, edges[-1], color=style.GREEN, lw=0.8, alpha=0.5, zorder=1)
+    health.hlines(rows[site.enabled], 0, edges[-1], color=style.GREEN, lw=0.8, alpha=0.5, zorder=1)
     for name, counts, hatch in zip(("dead", "suspect"), timeline.health, ("", "////"), strict=True):
         for row, marked in enumerate(counts > 0):
             runs = edges[np.flatnonzero(np.diff(marked, prepend=False, append=False))]
@@ -185,10 +189,11 @@ def _draw_timeline(
     health.grid(False)
 
 
-def _add_legend(figure: Figure, columns: int, track: str) -> None:
+def _add_legend(figure: Figure, site: Site, columns: int, track: str) -> None:
     handles = [
         Line2D([], [], marker="o", color=style.BLUE, lw=1, label=track),
         Patch(color=style.EVIDENCE(0.8), label="evidence"),
         *floor.node_legend(),
+        *floor.node_legend(() if site.enabled.all() else ["switched-off"]),
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=columns)
