@@ -17,7 +17,8 @@ def compiled(function: Kernel) -> Kernel:
     with suppress(RuntimeError):
         kernel.enable_caching()
     # Nor may a full disk fail the call that has just been compiled.
-    kernel._cache.save_overload = partial(_try_to_save, kernel._cache.save_overload)
+    cache = vars(kernel)["_cache"]
+    cache.save_overload = partial(_try_to_save, cache.save_overload)
     return cast(Kernel, kernel)
 
 

@@ -24,7 +24,6 @@ from radioshadow.service.ingest.roster import HeardNode
 from radioshadow.service.setup import rebaseline
 from radioshadow.service.setup.rebaseline import SomeoneInsideError
 from radioshadow.service.storage.data_dir import DataDir
-from radioshadow.service.storage.frame_file import FrameRows
 from radioshadow.service.storage.journal import Entry, Journal
 from radioshadow.service.storage.memory import remember, resume
 from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
@@ -37,7 +36,6 @@ from radioshadow.step import Step
 log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 10.0
-WARM_UP_SECONDS = 10.0
 ARMING_SECONDS = 2.0
 """The longest that arming waits for the disk before it answers."""
 
@@ -83,8 +81,8 @@ class Monitor:
         are alerts, sent. They run between frames, so they must not wait for disk or network."""
         self.alert_lists: list[Callable[[], Iterable[Event]]] = []
         """Each gives the alerts that some other part holds open."""
-        self._rolling = RollingRecording(folder.path / "recording", recording_bytes)
-        self.journal = Journal(self._rolling, self.store.faults)
+        rolling = RollingRecording(folder.path / "recording", recording_bytes)
+        self.journal = Journal(rolling, self.store.faults)
         self._panel = Panel(self.store, self.rules, self.now())
         self.uptime = Uptime(self.store, self.now(), self.armed)
         self._vacuum = Vacuum(self.store)
@@ -208,27 +206,17 @@ class Monitor:
 
     def recording(self, start: float, end: float) -> Iterator[bytes]:
         """What the rolling recording still holds of a time range, as CSV, a frame at a time."""
-        layout, rows = self._settled_layout(), FrameRows()
-        for _, frames in self._rolling.segments(start, end, layout):
-            for frame in frames[(frames.times >= start) & (frames.times <= end)]:
-                rows.write(frame, layout)
-                yield rows.take()
+        return self.journal.as_csv(start, end, self._recorded_layout())
 
     def forget_readings(self, start: float, end: float) -> None:
-        self.journal.settle()
-        self._rolling.forget(start, end)
+        self.journal.forget(start, end)
 
     def replay(self, start: float, end: float) -> Iterator[Step]:
         """A time range judged again, from the trust and background that the service had then."""
-        layout, model = self._settled_layout(), self.model
+        layout, model = self._recorded_layout(), self.model
         if model is None:
             raise InputError("there is no model yet to replay with")
-        pipeline = None
-        for checkpoint, frames in self._rolling.segments(start - WARM_UP_SECONDS, end, layout):
-            if pipeline is None or checkpoint.fresh:
-                pipeline = resume(model, checkpoint.memory)
-            steps = map(pipeline.step, frames[frames.times <= end])
-            yield from (step for step in steps if step.fix.time >= start)
+        return self.journal.replay(start, end, layout, model)
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -285,10 +273,9 @@ class Monitor:
             site, model.channels if model else None, model.period if model else None
         )
 
-    def _settled_layout(self) -> Layout:
+    def _recorded_layout(self) -> Layout:
         if self.receiver.layout is None:
             raise InputError("there is no site yet, so nothing has been recorded")
-        self.journal.settle()
         return self.receiver.layout
 
     def _checkpoint(self, now: float) -> Checkpoint | None:

@@ -14,7 +14,7 @@ from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.floorplan import FloorPlan
 
 
-def version_of(site: Site | None) -> ServerSentEvent:
+def version_of(site: Site | None) -> str:
     return hashlib.sha256(site.model_dump_json().encode()).hexdigest()[:16] if site else "none"
 
 
@@ -58,7 +58,7 @@ class Room:
             "demo": self.demo_attacks,
         }
 
-    def message(self, channel: int | None) -> str:
+    def message(self, channel: int | None) -> ServerSentEvent:
         """The present moment, as a server-sent event."""
         monitor = self.monitor
         has_run, latest = monitor.frames > 0, monitor.latest

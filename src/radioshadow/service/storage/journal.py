@@ -1,16 +1,22 @@
-"""Frames on their way to the rolling recording, on a thread of its own."""
+"""Frames on their way to the rolling recording, on a thread of its own, and back from it."""
 
 import queue
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from radioshadow.data.frames import Frame
+from radioshadow.model.trained import Model
 from radioshadow.service.ingest.receiver import Layout
 from radioshadow.service.storage.faults import Faults
+from radioshadow.service.storage.frame_file import FrameRows
+from radioshadow.service.storage.memory import resume
 from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
+from radioshadow.step import Step
 
 BACKLOG = 128
 STALL_SECONDS = 1.0
+WARM_UP_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,27 @@ class Journal:
     def settle(self) -> None:
         """Wait until all that was added has been written."""
         self._entries.join()
+
+    def forget(self, start: float, end: float) -> None:
+        self.settle()
+        self._rolling.forget(start, end)
+
+    def as_csv(self, start: float, end: float, layout: Layout) -> Iterator[bytes]:
+        self.settle()
+        rows = FrameRows()
+        for _, frames in self._rolling.segments(start, end, layout):
+            for frame in frames[(frames.times >= start) & (frames.times <= end)]:
+                rows.write(frame, layout)
+                yield rows.take()
+
+    def replay(self, start: float, end: float, layout: Layout, model: Model) -> Iterator[Step]:
+        self.settle()
+        pipeline = None
+        for checkpoint, frames in self._rolling.segments(start - WARM_UP_SECONDS, end, layout):
+            if pipeline is None or checkpoint.fresh:
+                pipeline = resume(model, checkpoint.memory)
+            steps = map(pipeline.step, frames[frames.times <= end])
+            yield from (step for step in steps if step.fix.time >= start)
 
     def close(self) -> None:
         self._entries.put(None)
