@@ -13,6 +13,7 @@ from radioshadow.simulation.attacks import (
     Knowledge,
     assert_budget,
     attack_recording,
+    lie_onsets,
 )
 from radioshadow.simulation.radio import Room
 
@@ -174,6 +175,16 @@ def test_subtle_lies_are_few_or_brief_or_slow():
     assert lie_over_time("ramp")[0][[0, 60, 120, 599], 0, 1].tolist() == [0, -10, -20, -20]
     creep = lie_over_time("creep")[0]
     assert np.abs(np.diff(creep, axis=0)).max() == 1 and 5 < np.abs(creep[-1]).max() <= 10
+
+
+def test_a_lie_matters_once_it_has_been_2_db_off_over_ten_seconds():
+    genuine = Recording(np.arange(100.0), np.full((100, 1, 3, 3), -60, np.float32))
+    forged, liars = genuine.rss.copy(), np.tile([True, True, False], (100, 1))
+    forged[50:, :, 0] -= 3  # 5 frames of 9 dB² are the first to average 4 over ten
+    forged[:, :, 1] -= 1
+    forged[:, :, 2] -= 9  # what an honest node hears is no lie of its own
+    onsets = lie_onsets(genuine, Recording(genuine.times, forged), liars)
+    assert onsets.tolist() == [54, np.inf, np.inf]
 
 
 def test_framing_liars_all_lie_about_one_honest_node():
