@@ -7,6 +7,7 @@ import pytest
 from service.parts import DOOR, Watched, radioshadow
 
 from radioshadow.errors import InputError
+from radioshadow.service.storage import backup as backups
 from radioshadow.service.storage.backup import back_up, restore
 
 
@@ -27,14 +28,15 @@ def test_a_running_service_is_backed_up_whole_and_comes_back(watched, tmp_path, 
     watched.people = [DOOR]
     live = watched.run(70, period=1)
     (folder / "any" / "depth").mkdir(parents=True)
-    (folder / "any" / "depth" / "notes-wal").write_text("kept")
+    for name in "notes-wal", *map(str, range(30)):
+        (folder / "any" / "depth" / name).write_text("kept")
     with closing(sqlite3.connect(folder / "other.db")) as other:
         other.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t (x); INSERT INTO t VALUES (7)")
         assert "Saved" in radioshadow("backup", "--data-dir", folder, "-o", backup).stdout
     assert backup.stat().st_mode & 0o777 == 0o600
     assert "is armed" in radioshadow("restore", backup, "--data-dir", copy).stdout
     assert all(it.stat().st_mode & 0o077 == 0 for it in [copy, *copy.rglob("*")])
-    assert (copy / "any" / "depth" / "notes-wal").read_text() == "kept"
+    assert [it.read_text() for it in (copy / "any" / "depth").iterdir()] == ["kept"] * 31
     with closing(sqlite3.connect(copy / "other.db")) as other:
         assert other.execute("SELECT x FROM t").fetchall() == [(7,)]
     with Watched(copy, model) as restored:
@@ -65,6 +67,24 @@ def test_a_database_is_of_one_moment_however_busy(watched, tmp_path):
     finally:
         stop.set()
         writer.join()
+
+
+def test_frames_that_move_to_another_file_in_mid_backup_are_saved(
+    watched, tmp_path, model, monkeypatch
+):
+    live, open_file = watched.run(50, period=1), backups._open
+
+    def open_then_let_the_minute_end(path):
+        content = open_file(path)
+        if path.parent.name == "recording" and watched.time == live[-1].time:
+            watched.run(30, period=1)
+        return content
+
+    monkeypatch.setattr(backups, "_open", open_then_let_the_minute_end)
+    back_up(watched.folder.path, tmp_path / "backup.zip")
+    restore(tmp_path / "backup.zip", tmp_path / "copy")
+    with Watched(tmp_path / "copy", model) as restored:
+        assert [step.fix for step in restored.monitor.replay(0, live[-1].time)] == live
 
 
 def test_restoring_keeps_what_was_there_and_signs_everyone_out(watched, tmp_path, model):

@@ -1,5 +1,6 @@
 """The whole data folder as one zip file, and back."""
 
+import io
 import logging
 import os
 import shutil
@@ -8,10 +9,10 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from radioshadow.errors import InputError
 from radioshadow.io.atomic import replacing
@@ -27,8 +28,8 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 SIDECARS = ("-wal", "-shm", "-journal")
 PACKED = (".gz", ".xz", ".zip", ".npz", ".webp")
 DISPLACED = "before-restore-"
-PASSES = 3
-"""A running service may move data to a new file while we copy, so we look for more."""
+BUSY_FILES = 20
+"""A running service changes only its newest files, so this many are saved last, and together."""
 
 
 class Restored(NamedTuple):
@@ -43,14 +44,15 @@ def back_up(folder: Path, output: Path) -> int:
         raise InputError(f"{folder} is not a data folder: it has no {DATABASE}")
     if output.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{output} is inside the data folder; write the backup somewhere else")
-    seen: set[Path] = set()
-    with replacing(output) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+    settled = sorted(_files(folder), key=_modified)[:-BUSY_FILES]
+    with replacing(output) as file, zipfile.ZipFile(file, "w") as archive, ExitStack() as stack:
         os.fchmod(file.fileno(), 0o600)
-        for _ in range(PASSES):
-            for path in [it for it in _files(folder) if it not in seen]:
-                seen.add(path)
-                with suppress(FileNotFoundError):  # The rolling recording has moved on.
-                    _add(archive, path, path.relative_to(folder).as_posix())
+        for path in settled:
+            # The rolling recording may drop its oldest files meanwhile.
+            with suppress(FileNotFoundError), _open(path) as content:
+                _add(archive, path.relative_to(folder), content)
+        for path, content in _open_together(folder, set(settled), stack).items():
+            _add(archive, path.relative_to(folder), content)
         return len(archive.filelist)
 
 
@@ -97,16 +99,26 @@ def _contents(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """The small files at the top come first, so that they are of one moment."""
     with suppress(FileNotFoundError):
-        contents = _contents(folder)
-        for path in contents:
+        for path in _contents(folder):
             database = path.with_name(path.name.rpartition("-")[0] or path.name)
-            if path.is_file() and not (path.name.endswith(SIDECARS) and _is_database(database)):
-                yield path
-        for path in contents:
             if path.is_dir():
                 yield from _files(path)
+            elif path.is_file() and not (path.name.endswith(SIDECARS) and _is_database(database)):
+                yield path
+
+
+def _modified(path: Path) -> float:
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime
+    return 0.0
+
+
+def _open_together(folder: Path, but: set[Path], stack: ExitStack) -> dict[Path, BinaryIO]:
+    """If a file goes while they are being opened, its data may have moved to another: try again."""
+    while True:
+        with suppress(FileNotFoundError):
+            return {it: stack.enter_context(_open(it)) for it in [*_files(folder)] if it not in but}
 
 
 def _is_database(path: Path) -> bool:
@@ -116,16 +128,22 @@ def _is_database(path: Path) -> bool:
     return False
 
 
-def _add(archive: zipfile.ZipFile, path: Path, name: str) -> None:
-    method = zipfile.ZIP_STORED if path.suffix in PACKED else zipfile.ZIP_DEFLATED
+def _open(path: Path) -> BinaryIO:
     if _is_database(path):
         try:
-            return archive.writestr(name, _snapshot(path), method, compresslevel=1)
+            return io.BytesIO(_snapshot(path))
         except sqlite3.Error as error:
             if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise InputError(f"{path}: {error}") from error
             log.warning("%s is damaged (%s), and is copied as it is", path, error)
-    return archive.write(path, name, method, compresslevel=1)
+    return path.open("rb")
+
+
+def _add(archive: zipfile.ZipFile, name: Path, content: BinaryIO) -> None:
+    member = zipfile.ZipInfo(name.as_posix())
+    member.compress_type = zipfile.ZIP_STORED if name.suffix in PACKED else zipfile.ZIP_DEFLATED
+    with archive.open(member, "w", force_zip64=True) as saved:
+        shutil.copyfileobj(content, saved)
 
 
 def _snapshot(path: Path) -> bytes:
