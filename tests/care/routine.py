@@ -111,6 +111,12 @@ class Routine:
         while self.time < until:
             self.go(self.anywhere(zone), self._about(70, 0.8))
 
+    def come_home(self):
+        """Start out of doors, and not in bed."""
+        self.place, self.waypoints = self.door, [(self.time, *self.door)]
+        self.away.append((self.time, self.time + MINUTE))
+        self.wait(MINUTE)
+
     def night(self, incident):
         trips = sorted(self.rng.uniform(0.3, 4.7, self.rng.integers(0, 4)))
         if incident == "out_of_bed":
@@ -121,7 +127,7 @@ class Routine:
             self.go(self.anywhere("bathroom"), self._about(4 * MINUTE, 0.5))
             if incident == "out_of_bed":
                 self.potter("living room", 70 * MINUTE)
-                self._plant(incident, left)
+                self.plant(incident, left)
             elif self.rng.random() < 0.2:
                 self.potter("kitchen", self._about(4 * MINUTE, 0.4))
             self.rest("bed", 0)
@@ -138,7 +144,7 @@ class Routine:
             self.visited.append((start := self._at(rng.uniform(10, 17)), start + 1.5 * HOUR))
         while self.time < bedtime:
             if incident and self.time >= (meals[0] if incident == "absent" else strikes):
-                self._suffer(incident)
+                self.suffer(incident)
                 incident = None
             elif meals and self.time >= meals[0]:
                 meals.pop(0)
@@ -165,7 +171,7 @@ class Routine:
         else:
             self.rest("sofa", min(self._about(50 * MINUTE, 0.6), left))
 
-    def _suffer(self, incident):
+    def suffer(self, incident):
         if incident in ("still", "lost"):
             self.go(self.anywhere(self.rng.choice(["kitchen", "bedroom"])))
         elif incident == "stay":
@@ -186,7 +192,7 @@ class Routine:
             self.down.append((start, self.time))
             self.incidents.append(Incident(incident, start, self.time, self.time))
         if incident in ("still", "lost", "stay", "absent"):
-            self._plant(incident, start)
+            self.plant(incident, start)
         self.potter("living room", 3 * MINUTE)
 
     def _go_out(self, seconds):
@@ -194,7 +200,7 @@ class Routine:
         self.away.append((self.time, self.time + seconds))
         self.wait(seconds + 20)
 
-    def _plant(self, rule, start):
+    def plant(self, rule, start):
         self.incidents.append(Incident(rule, start, start + RULES[rule].seconds, self.time))
 
     def _at(self, hour):
