@@ -1,6 +1,6 @@
 """Nights in a simulated flat, from radio readings through the pipeline to the care rules.
 
-    PYTHONPATH=tests python -m care.pipeline_night SEED...
+PYTHONPATH=tests python -m care.pipeline_night SEED...
 """
 
 import sys

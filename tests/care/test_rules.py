@@ -18,7 +18,7 @@ STAY = {"minutes": 20, "zones": ("bath",)}
 def test_stillness_alerts_outside_the_resting_zones_and_those_inside_them():
     cared = Cared(still=STILL).see(BED, 30).see(KITCHEN, 19)
     assert not cared.told() and cared.state("still") == "ok"
-    assert cared.see(KITCHEN, 2).told() == ["No movement seen since 12:30. Now in kitchen."]
+    assert cared.see(KITCHEN, 2).told() == ["No movement seen in kitchen since 12:30."]
     assert cared.memory.events[0].subject == "kitchen" and cared.state("still") == "alert"
     assert cared.see(HALL, 2).told("resolved") == [
         "Over: Still for 20 min outside bedroom. Now in hall."
@@ -33,10 +33,17 @@ def test_stray_fixes_and_phantoms_are_no_movement_but_pottering_is():
     assert len(fallen.told()) == 1 and not busy.told()
 
 
+def test_the_floor_beside_the_bed_is_no_resting_place():
+    cared = Cared(still={"minutes": 20, "zones": ("bed",)}).see(BED, 30)
+    for _ in range(100):
+        cared.see((1.9, 5), 0.1).see((2.5, 5), 0.2)
+    assert cared.told()[0].startswith("No movement seen in bedroom since 12:3")
+
+
 def test_a_rule_counts_only_its_own_hours():
     cared = Cared("2026-06-01 23:20", stay=STAY | {"start": "23:50", "end": "00:30"})
     assert not cared.see(BATH, 49).told()
-    assert cared.see(BATH, 2).told() == ["In bath since 23:20. Now in bath."]
+    assert cared.see(BATH, 2).told() == ["In bath since 23:20."]
     assert cared.see(BATH, 30).state("stay") == "alert"
     assert not cared.see(HALL, 5).see(BATH, 25).told()[1:]
 
@@ -149,7 +156,7 @@ def test_downtime_is_told_and_raises_nothing_that_a_look_disproves():
 def test_timers_alerts_and_acknowledgements_outlive_restarts():
     cared = Cared(still=STILL).see(KITCHEN, 12).restart(2).see(KITCHEN, 7)
     assert cared.told() == [
-        "No movement seen since 12:00. 2 min of that time could not be watched. Now in kitchen."
+        "No movement seen in kitchen since 12:00. 2 min of that time could not be watched."
     ]
     assert len(cared.restart().see(KITCHEN, 50).told("reminder")) == 2
     assert [it.message for it in cared.care.open_alerts()] == cared.told()

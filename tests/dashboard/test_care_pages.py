@@ -3,6 +3,7 @@
 import csv
 import re
 import time
+from contextlib import contextmanager
 
 import pytest
 from dashboard.rig import MARKUP
@@ -45,9 +46,15 @@ def webhook():
 
 @pytest.fixture
 def start(page, broker, model, webhook, tmp_path):
-    page.context.set_extra_http_headers({"authorization": f"Bearer {TOKEN}"})
     options = {"model": model, "access": Access(port=0, token=TOKEN), "notify": [webhook.url]}
-    return lambda: Service(open_source(broker.url), tmp_path / "data", **options)
+
+    @contextmanager
+    def signed_in():
+        with Service(open_source(broker.url), tmp_path / "data", **options) as service:
+            page.request.post(f"{service.url}/login", form={"token": TOKEN})
+            yield service
+
+    return signed_in
 
 
 def press(page, name):

@@ -25,7 +25,7 @@ UNWATCHED_ID, UNWATCHED = "unwatched", Rule(kind="unwatched", minutes=30)
 """Stands beside any other rule, so that silence from them is never for want of sight."""
 EXIT_METRES = 1.5
 TRAIL_SECONDS = 10.0
-"""Whoever was by an exit this shortly before vanishing has left: the last fix may be a stray."""
+"""Whoever was by an exit this shortly before the home read as empty has left."""
 SAVE_SECONDS = 10.0
 MAX_GAPS = 200
 
@@ -185,8 +185,9 @@ class Care:
             self._extend_trail(fix)
             self._seen = Sighting(fix.time, occupants[0].zone.value, by_exit=False)
         elif self._seen and self._trail:
-            last = (person for _, people in self._trail for person in people)
-            self._seen.by_exit = any(_is_by_exit(person, site) for person in last)
+            # A stray fix must neither excuse a vanishing nor spoil a plain departure.
+            near = [all(_is_by_exit(it, site) for it in people) for _, people in self._trail]
+            self._seen.by_exit = any(near) if presence.condition.value == "empty" else near[-1]
             self._trail.clear()
         condition, gaps = presence.condition.value, self._gaps
         now = Moment(

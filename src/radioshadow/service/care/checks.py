@@ -79,6 +79,7 @@ class Check:
     relief_seconds: ClassVar[float] = 60.0
     """How long the condition must be seen to be over, or a quarter of the rule's limit if less."""
     relapse_rate: ClassVar[float] = 1.0
+    names_place: ClassVar[bool] = False
     since: float | None = None
     holding: bool = False
     relief: float = 0.0
@@ -90,6 +91,9 @@ class Check:
 
     def describe(self, now: Moment, scope: Scope, since: str) -> str:
         raise NotImplementedError
+
+    def zone(self, now: Moment) -> str | None:
+        return now.last_seen.zone if now.last_seen else None
 
     def began(self, now: Moment) -> float:
         return now.time if self.last_clear is None else self.last_clear
@@ -116,40 +120,51 @@ class Check:
 
 @dataclass
 class Still(Check):
+    names_place = True
     relief_seconds = 45.0
     relapse_rate = 0.25  # So short steps away add up, if they fill a fifth of the time.
     spots: list[list[float]] = field(default_factory=list)
     """Where each person has stayed: mean x, mean y and the number of fixes."""
+    found_in: str | None = None
 
     def holds(self, now: Moment, scope: Scope) -> bool | None:
         if not now.watched:
             return None
         people = [it.person for it in now.occupants]
-        if all(it.zone.value in scope.zones for it in now.occupants):
+        if not people:
             return False
         if self.since is None:
             self.spots = [[person.x, person.y, 0] for person in people]
-        reach, stayed = STILL_METRES / now.site.metres_per_unit, True
+        reach, zones = STILL_METRES / now.site.metres_per_unit, []
         for person in people:
-            for spot in self.spots:
-                if math.hypot(person.x - spot[0], person.y - spot[1]) <= reach:
-                    spot[2] += 1
-                    spot[0] += (person.x - spot[0]) / spot[2]
-                    spot[1] += (person.y - spot[1]) / spot[2]
-                    break
-            else:
-                stayed = False
-        return stayed
+            here = person.x, person.y
+            if not (
+                spot := next((it for it in self.spots if math.dist(it[:2], here) <= reach), [])
+            ):
+                return False
+            spot[2] += 1
+            spot[0] += (person.x - spot[0]) / spot[2]
+            spot[1] += (person.y - spot[1]) / spot[2]
+            # The mean place tells the bed from the floor beside it better than any one fix.
+            zones.append(now.site.zone_at(spot[0], spot[1]))
+        if unrestful := [zone for zone in zones if zone not in scope.zones]:
+            self.found_in = unrestful[0]
+        return bool(unrestful)
 
     def began(self, now: Moment) -> float:
         return now.time
 
     def describe(self, now: Moment, scope: Scope, since: str) -> str:
-        return f"No movement seen since {since}."
+        return f"No movement seen {place(self.found_in)} since {since}."
+
+    def zone(self, now: Moment) -> str | None:
+        return self.found_in
 
 
 @dataclass
 class Stay(Check):
+    names_place = True
+
     def holds(self, now: Moment, scope: Scope) -> bool | None:
         if not now.watched:
             return None

@@ -66,7 +66,7 @@ class Watch:
             if alert and alert.since is None:
                 return self._remind(alert, now)
             problem = f"The site has no zone {self._missing[0]} any more, so this is not checked"
-            return self._raise(now, None, f"{problem}: {self.rule.title}.")
+            return self._raise(Alert(now.time, None, None, f"{problem}: {self.rule.title}."))
         check.update(now, scope, alerting=alert is not None)
         if alert and (alert.since is None or alert.since != check.since):
             self.alert = None
@@ -83,11 +83,12 @@ class Watch:
         message = check.describe(now, scope, now.local.words(check.since, now.time))
         if self.rule.kind != "unwatched" and (unseen := now.unwatched_since(check.since)) >= 60:
             message += f" {duration(unseen)} of that time could not be watched."
-        return self._raise(now, check.since, message)
+        if not (check.names_place and now.occupants):
+            message += f" {now.whereabouts}"
+        return self._raise(Alert(now.time, check.since, check.zone(now), message))
 
-    def _raise(self, now: Moment, since: float | None, problem: str) -> Event:
-        zone = now.last_seen.zone if now.last_seen else None
-        self.alert = Alert(now.time, since, zone, f"{problem} {now.whereabouts}")
+    def _raise(self, alert: Alert) -> Event:
+        self.alert = alert
         return self.alert.event
 
     def _remind(self, alert: Alert, now: Moment) -> Event | None:

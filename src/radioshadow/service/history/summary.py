@@ -19,6 +19,8 @@ MOST_TIMES = 4
 """More times than this are counted and not listed."""
 SETTLED_SECONDS = 600
 """A shorter stay in bed neither begins nor ends a night."""
+RETURN_SECONDS = 120
+"""After a shorter break, it counts as the same time."""
 TRIP_SECONDS = 30
 
 
@@ -77,6 +79,8 @@ def _count(number: int) -> str:
 
 
 def _times(spans: Sequence[Span], local: LocalTime | None) -> str:
-    if local is None or len(spans) > MOST_TIMES:
-        return _count(len(spans))
-    return f"{_count(len(spans))} (from {', '.join(local.words(span.start) for span in spans)})"
+    returns = (it.start for last, it in pairwise(spans) if it.start - last.end >= RETURN_SECONDS)
+    starts = [spans[0].start, *returns]
+    if local is None or len(starts) > MOST_TIMES:
+        return _count(len(starts))
+    return f"{_count(len(starts))} (from {', '.join(map(local.words, starts))})"

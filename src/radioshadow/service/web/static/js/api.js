@@ -14,7 +14,9 @@ export function toast(message, tone = "plain") {
 
 function complaint(detail) {
   return Array.isArray(detail)
-    ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("; ")
+    ? detail
+        .map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`.replace(/^body: Value error, /, ""))
+        .join("; ")
     : detail;
 }
 

@@ -2,8 +2,10 @@
 
 import { LOST, banners, verdict } from "./answer.js";
 import { request } from "./api.js";
+import { carePage } from "./care/page.js";
 import { el, placeholder } from "./dom.js";
 import { showBanners, showArmed, showRoom } from "./header.js";
+import { historyPage } from "./history/page.js";
 import { demoPage } from "./pages/demo.js";
 import { eventsPage } from "./pages/events.js";
 import { linksPage } from "./pages/links.js";
@@ -18,6 +20,8 @@ const PAGES = {
   live: livePage,
   links: linksPage,
   events: eventsPage,
+  history: historyPage,
+  care: carePage,
   setup: setupPage,
 };
 

@@ -1,5 +1,7 @@
 // What the numbers mean, in plain words.
 
+export const TIMEZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 export const count = (n, one, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(1)}`.replace("-", "−");

@@ -97,14 +97,19 @@ export function carePage(app) {
           put(id, { ...rule, enabled: !rule.enabled }),
         ),
         rule.kind !== "unwatched" &&
-          button("button.quiet", "Remove", () => confirm(`Remove “${title}”?`) && change("DELETE", path)),
+          button(
+            "button.quiet",
+            "Remove",
+            () => confirm(`Remove “${title}”?`) && change("DELETE", path),
+          ),
       ),
     );
   }
 
   function draw(answer) {
     const rules = answer.rules.toSorted((a, b) => !!b.alert - !!a.alert);
-    const none = "No rules yet. A rule alerts you when the day departs from the usual, armed or not.";
+    const none =
+      "No rules yet. A rule alerts you when the day departs from the usual, armed or not.";
     rebuild(list, rules, () => (rules.length ? rules.map(row) : el("p.hint", {}, none)));
     settings.show(answer);
   }
@@ -114,7 +119,15 @@ export function carePage(app) {
   const element = el(
     "section.split.care",
     { "aria-label": "Care" },
-    el("div.card", {}, el("h2", {}, "Care rules"), list, editor, el("div", {}, add), el("small", {}, limits)),
+    el(
+      "div.card",
+      {},
+      el("h2", {}, "Care rules"),
+      list,
+      editor,
+      el("div", {}, add),
+      el("small", {}, limits),
+    ),
     settings.element,
   );
   poll();

@@ -4,10 +4,9 @@ import { el, svg } from "../dom.js";
 import { clock } from "../words.js";
 
 const WIDTH = 1440;
-const THINNEST = 3; // a trip of a minute must still show
+const THINNEST = 3;
 const COLOURS = 8;
 const HOURS = [0, 6, 12, 18];
-
 
 /** The kinds of bar that these spans need, in the order of the site's zones. */
 export function lanesOf(spans, site) {
@@ -36,6 +35,9 @@ const hourOf = (day, hour) => new Date(day.start * 1000).setHours(hour) / 1000;
 
 function bars(day, lanes, label, onpick) {
   const x = (time) => WIDTH * share(day, time);
+  // A short trip must show, but where zones share a row a few seconds must not hide the others.
+  const widening = ({ start, end }) =>
+    lanes.length > 1 && end - start < 60 ? 0 : Math.max(THINNEST - (x(end) - x(start)), 0);
   const length = (lane) =>
     day.spans.filter(lane.has).reduce((sum, { start, end }) => sum + end - start, 0);
   // One path a lane keeps a busy week quick. The rarest are drawn last, so that they show.
@@ -44,7 +46,9 @@ function bars(day, lanes, label, onpick) {
     .map((lane) => {
       const boxes = day.spans
         .filter(lane.has)
-        .map(({ start, end }) => `M${x(start)} 0H${Math.max(x(end), x(start) + THINNEST)}V1H${x(start)}z`);
+        .map(
+          ({ start, end }) => `M${x(start)} 0H${x(end) + widening({ start, end })}V1H${x(start)}z`,
+        );
       return svg("path", { d: boxes.join(""), "data-colour": lane.colour });
     });
   const lines = HOURS.slice(1).map((hour) => `M${x(hourOf(day, hour))} 0V1`);
@@ -63,7 +67,13 @@ function bars(day, lanes, label, onpick) {
 
   return svg(
     "svg.bars",
-    { viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", role: "img", "aria-label": label, onclick: pick },
+    {
+      viewBox: `0 0 ${WIDTH} 1`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": label,
+      onclick: pick,
+    },
     svg("path.hours", { d: lines.join("") }),
     paths,
   );

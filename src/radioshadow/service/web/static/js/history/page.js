@@ -16,7 +16,8 @@ const LENGTHS = [
 /** By the calendar, since a day on which the clocks change is not 24 hours long. */
 const midnight = (date, days = 0) =>
   new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
-const isoDate = (date) => new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 10);
+const isoDate = (date) =>
+  new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 10);
 const asSpan = ([start, end, condition, zone]) => ({ start, end, condition, zone });
 
 export function historyPage(app) {
@@ -68,7 +69,10 @@ export function historyPage(app) {
       end: edges[n + 1],
       spans: spans.map(asSpan),
     }));
-    const lanes = lanesOf(days.flatMap(({ spans }) => spans), app.room.site);
+    const lanes = lanesOf(
+      days.flatMap(({ spans }) => spans),
+      app.room.site,
+    );
     rebuild(chart, days, () =>
       days.length === 1
         ? dayChart(days[0], lanes, replay)
@@ -84,7 +88,10 @@ export function historyPage(app) {
   async function load() {
     clearTimeout(timer);
     const [sent, edges] = [++asked, midnights()];
-    const query = new URLSearchParams([["timezone", TIMEZONE], ...edges.map((it) => ["midnight", it])]);
+    const query = new URLSearchParams([
+      ["timezone", TIMEZONE],
+      ...edges.map((it) => ["midnight", it]),
+    ]);
     const answer = await request("GET", `dashboard/history?${query}`).catch((error) => error);
     if (sent !== asked) return;
     setText(title, shown().name.replace(/^the/, "The"));
@@ -92,7 +99,8 @@ export function historyPage(app) {
       rebuild(chart, answer.message, () => note("bad", answer.message));
       for (const stale of [summary, list]) rebuild(stale, null, () => []);
     } else draw(edges, answer);
-    if (answer instanceof Error || edges.at(-1) > Date.now() / 1000) timer = setTimeout(load, POLL_MS);
+    if (answer instanceof Error || edges.at(-1) > Date.now() / 1000)
+      timer = setTimeout(load, POLL_MS);
   }
 
   const step = (name, by) =>
@@ -110,14 +118,19 @@ export function historyPage(app) {
       el(
         "div.card",
         {},
-        el("div.when", {}, length, step("Earlier", -1), date, step("Later", 1)),
-        title,
+        el("div.when", {}, step("Earlier", -1), date, step("Later", 1)),
+        el("div.when", {}, title, length),
         chart,
         summary,
         details,
         form(
           () => replay(new Date(`${isoDate(last)}T${moment.value}`) / 1000),
-          el("div.row.ends", {}, field("Replay at", moment), el("button", {}, icon("play"), "Replay")),
+          el(
+            "div.row.ends",
+            {},
+            field("Replay at", moment),
+            el("button", {}, icon("play"), "Replay"),
+          ),
         ),
       ),
       keeping.element,
