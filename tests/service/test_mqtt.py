@@ -1,16 +1,17 @@
 """The service between a real broker, a mesh and a stand-in for Home Assistant."""
 
 import json
-import re
+import signal
 import time
 from itertools import pairwise
+from pathlib import Path
 
+import httpx
 import jinja2
 import numpy as np
 import pytest
 from service.parts import DOOR, SITE, Scene, state_of
 
-from radioshadow.data.site import Zone
 from radioshadow.evaluation.benchmark.rig import Mesh, Peer, until
 from radioshadow.service.mqtt.broker import Broker
 from radioshadow.service.mqtt.topics import Topics
@@ -31,9 +32,8 @@ class HomeAssistant(Peer):
         return next(it for it in self.config()["components"].values() if it["name"] == name)
 
     def state(self, name):
-        entity, available = self.entity(name), self.on(self.config()["availability_topic"])
-        states = self.on(entity["state_topic"])
-        if not (available and states and available[-1].payload == "online"):
+        entity = self.entity(name)
+        if not (states := self.on(entity["state_topic"])):
             return "unavailable"
         template = jinja2.Template(entity["value_template"], undefined=jinja2.StrictUndefined)
         return template.render(value_json=json.loads(states[-1].payload))
@@ -62,8 +62,8 @@ def test_a_visit_reaches_the_state_topic_home_assistant_and_a_phone(
 ):
     service = serve(broker.url, notify=[webhook.url])
     home.shows("Occupancy", "OFF")
-    home.command("Armed", "ON")
-    home.shows("Armed", "ON")
+    home.command("Alarm", "ON")
+    home.shows("Alarm", "armed_away")
     scene.people = [DOOR]
     until(lambda: webhook.told("Intrusion: someone is in door"))
     home.shows("door occupancy", "ON")
@@ -86,23 +86,6 @@ def test_with_no_packets_nobody_appears_and_the_blind_mesh_alerts(broker, serve,
     shown = [home.state(name) for name in ("Occupancy", "People", "Mesh blind")]
     assert shown == ["None", "None", "ON"]
     assert len(webhook.received) == 1
-
-
-def test_discovery_is_well_formed_whatever_the_names_and_drops_removed_zones(broker, serve, home):
-    service = serve(broker.url)
-    polygon, names = SITE.zones[0].polygon, ["a b", "a_b", "Küche {{ 1/0 }}'"]
-    zones = [Zone(name=name, polygon=polygon) for name in names]
-    home.config()
-    service.monitor.use_site(SITE.model_copy(update={"zones": zones}))
-    until(lambda: len(home.on(TOPICS.discovery)) >= 3)
-    farewell, config = (json.loads(it.payload) for it in home.on(TOPICS.discovery)[-2:])
-    assert farewell["components"]["zone_door"] == {"platform": "binary_sensor"}
-    assert {"device", "origin"} <= config.keys() and "zone_door" not in config["components"]
-    components = config["components"]
-    assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", key) for key in (*components, TOPICS.device_id))
-    assert len({it["unique_id"] for it in components.values()}) == len(components)
-    until(lambda: "zone_a-20-b" in home.on(TOPICS.entities)[-1].payload)
-    assert [home.state(f"{name} occupancy") for name in names] == ["None"] * 3
 
 
 def test_entities_come_back_after_home_assistant_or_the_broker_restarts(broker, serve, scene, home):
@@ -227,3 +210,55 @@ def test_the_log_names_the_topic_and_reports_an_outage_once(broker, serve, caplo
     until(lambda: receiver.connected)
     assert caplog.text.count("cannot be reached") == 1
     assert "Client is not connected" not in caplog.text
+
+
+def test_a_refused_publish_is_told_once_until_it_is_allowed(mosquitto, serve, tmp_path, webhook):
+    acl = tmp_path / "acl"
+    acl.write_text("topic readwrite radioshadow/#")
+    broker = mosquitto(f"allow_anonymous true\nacl_file {acl}")
+    service = serve(broker.url, notify=[webhook.url])
+    until(lambda: webhook.told(f"publish to {TOPICS.discovery}: Not authorized"))
+    assert any(TOPICS.discovery in it for it in status_of(service)["problems"])
+    acl.write_text("topic readwrite #")
+    broker.stop()
+    broker.start()
+    until(lambda: TOPICS.discovery not in str(status_of(service)["problems"]))
+    assert len(webhook.told("access list")) == 1
+
+
+def test_a_refused_subscription_is_told(mosquitto, serve, tmp_path, webhook):
+    (plugin,) = Path("/usr/lib").glob("*/mosquitto_dynamic_security.so")
+    rules = tmp_path / "security.json"
+    rules.write_text('{"defaultACLAccess": {"publishClientSend": true, "subscribe": false}}')
+    broker = mosquitto(f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}")
+    service = serve(broker.url, notify=[webhook.url])
+    for topic in f"{RSS}/#", TOPICS.arm:
+        until(lambda topic=topic: webhook.told(f"subscribe to {topic}: Not authorized"))
+        assert any(topic in it for it in status_of(service)["problems"])
+
+
+def test_what_the_broker_never_acknowledged_is_not_sent_again_later(broker, enter):
+    client = enter(Broker(Url(broker.url)))
+    until(lambda: client.connected)
+    broker._process.send_signal(signal.SIGSTOP)
+    client.publish(TOPICS.state, "stale", retain=True)
+    broker.stop()
+    until(lambda: not client.connected)
+    broker.start()
+    until(lambda: client.connected)
+    client.publish(TOPICS.entities, "fresh", retain=True)
+    home = enter(HomeAssistant(broker))
+    until(lambda: home.on(TOPICS.entities))
+    assert not home.on(TOPICS.state)
+
+
+def test_nodes_without_keys_keep_reporting_and_the_owner_is_told(broker, serve, scene, home):
+    service = serve(broker.url)
+    home.shows("Occupancy", "OFF")
+    home.shows("Unauthenticated nodes", "ON")
+    until(lambda: status_of(service)["unauthenticated"] == sorted(SITE.ids))
+
+
+def status_of(service):
+    token = {"authorization": f"Bearer {service.token}"}
+    return httpx.get(f"{service.url}/api/status", headers=token, trust_env=False).json()

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from radioshadow.cli.commands.add_on import add_on
 from radioshadow.cli.commands.attack import attack
 from radioshadow.cli.commands.audit import audit
 from radioshadow.cli.commands.backup import backup
@@ -44,6 +45,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.command(hidden=True)(add_on)
 app.add_typer(datasets, name="datasets", rich_help_panel="Measure")
 
 

@@ -4,17 +4,17 @@ It exists for speed: PyArrow takes half as long again to give each column's dist
 Polars and pandas over twice as long.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from radioshadow.arrays import Ints
+from radioshadow.compiled import compiled
 
 NEWLINE, QUOTE = ord("\n"), ord('"')
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def split_regular(
     data: NDArray[np.uint8],
     delimiter: int,

@@ -81,6 +81,8 @@ class Monitor:
         are alerts, sent. They run between frames, so they must not wait for disk or network."""
         self.alert_lists: list[Callable[[], Iterable[Event]]] = []
         """Each gives the alerts that some other part holds open."""
+        self.refusal_lists: list[Callable[[], list[str]]] = []
+        """Each gives what one broker does not let the service do."""
         rolling = RollingRecording(folder.path / "recording", recording_bytes)
         self.journal = Journal(rolling, self.store.faults)
         self._panel = Panel(self.store, self.rules, self.now())

@@ -75,10 +75,9 @@ class Service:
             self._socket = stack.enter_context(_listen(self._access))
             title = f"{name} (simulated)" if source.simulated else name
             self._notifiers = notifiers(notify, folder.store, title)
-            if isinstance(source, MqttSource):
-                source.memory = folder.store
             self.monitor = Monitor(folder, name, source.simulated, rules, recording_bytes)
             stack.callback(self.monitor.close)
+            self._join_brokers()
             if model and site:
                 self.monitor.swap(replace(model, site=site))
             elif site:
@@ -109,7 +108,9 @@ class Service:
     def __enter__(self) -> Self:
         workers, receiver = self._workers, self.monitor.receiver
         if self._broker:
-            workers.start("publisher", Publisher(self.monitor, self._broker).run)
+            workers.start(
+                "publisher", Publisher(self.monitor, self.looking_after.care, self._broker).run
+            )
         workers.start("frames", self.monitor.run)
         workers.start("source", lambda stop: keep_running(self._source, receiver, stop), wait=False)
         for notifier in self._notifiers:
@@ -128,12 +129,24 @@ class Service:
         self._workers.stop()
         self._resources.close()
 
+    def _join_brokers(self) -> None:
+        monitor, brokers = self.monitor, {self._broker}
+        if isinstance(self._source, MqttSource):
+            self._source.memory = monitor.store
+            brokers.add(self._source.broker)
+        for broker in filter(None, brokers):
+            monitor.refusal_lists.append(broker.list_refusals)
+            broker.on_refusal.append(
+                lambda it: monitor.note("broker", f"Check the access list: {it}.", alert=True)
+            )
+
     def _http_server(self) -> Callable[[threading.Event], None]:
         config = uvicorn.Config(
             self.app,
             log_config=None,
             log_level="warning",
             access_log=False,  # A sign-in link holds the token.
+            proxy_headers=False,  # They would let any local user claim the address of ingress.
             ws="none",
             limit_concurrency=MAX_CONNECTIONS,
             timeout_graceful_shutdown=2,

@@ -29,6 +29,10 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="Another host name to answer to, such as a proxy's.")
     ] = None,
+    ingress_from: Annotated[
+        str | None,
+        typer.Option(metavar="IP", help="A proxy that signs users in itself, so needs no token."),
+    ] = None,
     mqtt: Annotated[
         str | None, typer.Option(help="A broker to publish to, if the source is not one.")
     ] = None,
@@ -61,7 +65,8 @@ def serve(
         from radioshadow.service.url import Url
         from radioshadow.service.warm_up import fill_kernel_cache
 
-        access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()))
+        access = Access(host, port, secret("TOKEN"), tuple(allow_host or ()), ingress_from)
+        mqtt = mqtt or secret("PUBLISH_TO")
         opened = open_source(source)
         folder = DataDir(data_dir)
         folder.claim_for(opened.simulated)  # Before anything in it is replaced.

@@ -44,6 +44,11 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
 class Mosquitto:
     """A broker that forgets everything when it stops."""
 
@@ -77,8 +82,7 @@ class Mosquitto:
     def _listening(self) -> bool:
         if self._process.poll() is not None:
             raise OSError(f"{' '.join(self._command)} did not start")
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, self.port)) == 0
+        return is_listening(self.port)
 
 
 class Message(NamedTuple):

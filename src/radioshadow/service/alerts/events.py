@@ -7,6 +7,7 @@ Kind = Literal[
     "intrusion", "still", "ended", "occupied", "empty",
     "tamper", "dead", "deaf", "unheard", "blind", "unsure", "stale_background", "storage",
     "recovered", "armed", "disarmed", "vacuum", "background", "model", "started", "stopped",
+    "broker",
     "care", "reminder", "acknowledged", "resolved", "summary", "test", "deleted",
 ]  # fmt: skip
 ABOUT_PEOPLE = (

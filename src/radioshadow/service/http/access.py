@@ -22,6 +22,7 @@ HEADERS = {
     "cache-control": "no-store",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "same-origin",
+    "x-accel-buffering": "no",  # Or nginx would hold the streams back.
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
 }
@@ -52,14 +53,23 @@ class Access:
     token: str | None = field(default=None, repr=False)
     names: tuple[str, ...] = ()
     """Further host names that the server is reached by, such as a reverse proxy's."""
+    ingress: str | None = None
+    """The address of a proxy that signs users in itself and shows the page in a frame of its own,
+    as Home Assistant's ingress does. What comes from there needs no token."""
 
     def __post_init__(self) -> None:
+        if self.ingress is not None and _address(self.ingress) is None:
+            raise InputError(f"ingress comes from an IP address, and {self.ingress!r} is none")
         if self.token is not None and len(self.token) < MIN_TOKEN:
             raise InputError(f"the token must be at least {MIN_TOKEN} characters long")
 
     @property
     def is_local(self) -> bool:
-        return _is_loopback(self.host) and not self.names
+        return _is_loopback(self.host) and not (self.names or self.ingress)
+
+    def is_ingress(self, request: Request) -> bool:
+        peer = request.client and _address(request.client.host)
+        return bool(self.ingress and peer == _address(self.ingress))
 
     def answers_to(self, name: str) -> bool:
         """A page on another's domain can point that name at us; it cannot do so with an address."""
@@ -94,13 +104,18 @@ class Gate:
         request = Request(scope, receive)
         cookie = request.cookies.get(self._cookie_name, "")
         signed_in = request.state.signed_in = self._sessions.holds(cookie)
-        answer = self._refusal(request) or await self._challenge(request, cookie)
+        ingress = self._access.is_ingress(request)
+        answer = self._refusal(request, ingress)
+        if not (answer or ingress):
+            answer = await self._challenge(request, cookie)
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+                if ingress:
+                    _allow_framing(headers)
             elif signed_in and message.get("more_body") and not self._sessions.holds(cookie):
                 await send({"type": "http.response.body"})
                 raise _SignedOutError
@@ -111,16 +126,18 @@ class Gate:
         except* _SignedOutError:
             pass
 
-    def _refusal(self, request: Request) -> Response | None:
+    def _refusal(self, request: Request, ingress: bool) -> Response | None:
         headers, host = request.headers, request.headers.get("host", "").lower()
         try:
-            known = self._access.answers_to(urlsplit(f"//{host}").hostname or "")
+            known = ingress or self._access.answers_to(urlsplit(f"//{host}").hostname or "")
         except ValueError:
             known = False
         if not known or "@" in host:
             return _refuse(403, "unknown host name; serve --allow-host adds one")
         origin = headers.get("origin")
         foreign = origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")
+        # The browser's own word, which holds even if a proxy has rewritten the host.
+        foreign &= headers.get("sec-fetch-site") != "same-origin"
         embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
             request.method != "GET" or headers.get("sec-fetch-dest") != "document"
         )
@@ -151,7 +168,7 @@ class Gate:
         if (request.method, request.scope["path"]) == ("POST", "/logout"):
             self._sessions.end(cookie)
             response = JSONResponse({"signed_in": False})
-            response.delete_cookie(self._cookie_name)
+            response.set_cookie(self._cookie_name, max_age=0, path=None)
             return response
         return None
 
@@ -171,11 +188,18 @@ class Gate:
             self._cookie_name,
             old_cookie if request.state.signed_in else self._sessions.begin(),
             SESSION_SECONDS,
-            secure=request.url.scheme == "https",
+            path=None,  # The browser's default keeps it from other apps behind the same proxy.
+            secure=request.headers.get("x-forwarded-proto", request.url.scheme) == "https",
             httponly=True,
             samesite="lax",
         )
         return response
+
+
+def _allow_framing(headers: MutableHeaders) -> None:
+    headers["x-frame-options"] = "SAMEORIGIN"
+    if policy := headers.get("content-security-policy"):
+        headers["content-security-policy"] = policy.replace("ancestors 'none'", "ancestors 'self'")
 
 
 def _wants_a_page(request: Request) -> bool:

@@ -62,6 +62,8 @@ class Status(BaseModel):
     open_alerts: list[Event]
     troubles: dict[str, Trouble]
     """What is wrong with each node that is in use and not well."""
+    unauthenticated: list[str]
+    """Nodes whose readings any transmitter in range could imitate."""
     problems: list[str]
     vacuum_running: bool
     taking_background: bool
@@ -136,6 +138,7 @@ def _live_routes(monitor: Monitor) -> APIRouter:
             guarded_zones=monitor.rules.guarded(site) if (site := monitor.site) else (),
             open_alerts=monitor.open_alerts,
             troubles=monitor.troubles,
+            unauthenticated=sorted(monitor.receiver.unauthenticated),
             problems=_problems(monitor),
             vacuum_running=monitor.vacuum_running,
             taking_background=monitor.taking_background,
@@ -239,6 +242,7 @@ def _first(pieces: Iterator[T]) -> T:
 
 def _problems(monitor: Monitor) -> list[str]:
     problems = monitor.store.faults.messages + monitor.store.damage
+    problems += [it for refusals in monitor.refusal_lists for it in refusals()]
     if not monitor.receiver.connected:
         problems.append("the source is not connected")
     if monitor.model and is_blind(monitor.latest.fix):

@@ -75,6 +75,7 @@ class Room:
                 "connected": monitor.receiver.connected,
                 "guarded": monitor.rules.guarded(site) if (site := monitor.site) else (),
                 "alerts": [vars(alert) for alert in monitor.open_alerts],
+                "unauthenticated": sorted(monitor.receiver.unauthenticated),
                 "troubles": {node: vars(trouble) for node, trouble in monitor.troubles.items()},
                 "revision": self.revision,
             }

@@ -62,8 +62,8 @@ class Broker:
     def __init__(self, url: Url) -> None:
         self._host, self._port = address_of(url)
         self.on_connect: list[Callable[[], object]] = []
-        self.refusals: dict[tuple[str, str], str] = {}
-        """What the broker does not allow at present, in words, by action and topic."""
+        self.on_refusal: list[Callable[[str], object]] = []
+        self._refusals: dict[tuple[str, str], str] = {}
         self._asked: dict[int | None, list[str]] = {}
         self._asking = threading.Lock()
         self._filters: frozenset[str] = frozenset()
@@ -95,6 +95,10 @@ class Broker:
     @property
     def connected(self) -> bool:
         return self._client.is_connected()
+
+    def list_refusals(self) -> list[str]:
+        """What the broker does not allow at present, in words."""
+        return list(self._refusals.values())
 
     def leave_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)
@@ -159,11 +163,13 @@ class Broker:
     def _note(self, action: str, topic: str, reason: ReasonCode | None) -> None:
         key = action, topic
         if reason is None or not reason.is_failure:
-            self.refusals = {other: it for other, it in self.refusals.items() if other != key}
-        elif key not in self.refusals:
+            self._refusals = {other: it for other, it in self._refusals.items() if other != key}
+        elif key not in self._refusals:
             refusal = f"the broker does not let this login {action} {topic}: {reason}"
             log.warning("%s; mend its access list", refusal)
-            self.refusals = self.refusals | {key: refusal}
+            for hook in self.on_refusal:
+                hook(refusal)
+            self._refusals = self._refusals | {key: refusal}
 
     def _connected(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
         if reason.is_failure:

@@ -1,86 +1,91 @@
-"""The site as a Home Assistant device: its discovery config and its entities' states."""
+"""Home Assistant's MQTT discovery: how a list of entities becomes one device."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
-from radioshadow.data.fix import Fix
-from radioshadow.data.site import Site
-from radioshadow.service.mqtt.topics import Topics, identifier
+from radioshadow.service.mqtt.topics import HOME_ASSISTANT_STATUS, Topics
 
-UNKNOWN = "None"
-RESTLESS = ("x", "y", "tolerates")
-"""States that change with most frames. Home Assistant stores every change, so these are paced."""
+EXPIRY_SECONDS = 20
+
+Platform = Literal["alarm_control_panel", "binary_sensor", "button", "sensor", "switch"]
 
 
-def discovery(site: Site, topics: Topics, simulated: bool) -> dict[str, Any]:
-    components: dict[str, dict[str, Any]] = {}
+@dataclass(frozen=True)
+class Entity:
+    key: str
+    platform: Platform
+    name: str
+    state: str | float | bool | None
+    """None is unknown."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    attributes: Mapping[str, Any] | None = None
 
-    def add(platform: str, key: str, name: str, **options: Any) -> None:
-        if platform != "button":
-            options["state_topic"] = topics.entities
-            options["value_template"] = f"{{{{ value_json['{key}'] }}}}"
-        unique_id = f"{topics.device_id}_{key}"
-        components[key] = {"platform": platform, "unique_id": unique_id, "name": name, **options}
+    @property
+    def description(self) -> tuple[object, ...]:
+        """All that discovery says of it."""
+        return self.key, self.platform, self.name, self.options
 
-    problem = {"device_class": "problem", "entity_category": "diagnostic"}
-    add("binary_sensor", "occupancy", "Occupancy", device_class="occupancy")
-    for zone in site.zones:
-        add("binary_sensor", _zone(zone.name), f"{zone.name} occupancy", device_class="occupancy")
-    add("sensor", "people", "People", state_class="measurement")
-    for axis in "xy":
-        add(
-            "sensor",
-            axis,
-            f"Position {axis}",
-            device_class="distance",
-            unit_of_measurement=site.units,
+
+def states(entities: Iterable[Entity]) -> dict[str, Any]:
+    """The one message from which each entity takes its state and attributes."""
+    payload: dict[str, Any] = {"attributes": {}}
+    for it in entities:
+        if it.platform != "button":
+            payload[it.key] = (
+                ("ON" if it.state else "OFF") if isinstance(it.state, bool) else it.state
+            )
+        if it.attributes:
+            payload["attributes"][it.key] = it.attributes
+    return payload
+
+
+def component(entity: Entity, topics: Topics) -> dict[str, Any]:
+    key = entity.key
+    config = {
+        "platform": entity.platform,
+        "unique_id": f"{topics.device_id}_{key}",
+        "name": entity.name,
+        **entity.options,
+    }
+    if entity.platform != "button":
+        config["state_topic"] = topics.entities
+        config["value_template"] = f"{{{{ value_json.get('{key}') }}}}"
+    if entity.platform in ("binary_sensor", "sensor"):
+        config["expire_after"] = EXPIRY_SECONDS
+    if entity.attributes is not None:
+        config["json_attributes_topic"] = topics.entities
+        config["json_attributes_template"] = (
+            f"{{{{ value_json.attributes.get('{key}', {{}}) | tojson }}}}"
         )
-    add("sensor", "tolerates", "Lying nodes tolerated", entity_category="diagnostic")
-    add("binary_sensor", "tamper", "Tamper", device_class="tamper")
-    add("binary_sensor", "blind", "Mesh blind", **problem)
-    for node in site.ids:
-        add("binary_sensor", _node(node), f"Node {node}", **problem)
-    add("switch", "armed", "Armed", command_topic=topics.arm)
-    add("button", "background", "Room is empty now", command_topic=topics.background)
+    return config
+
+
+def revived(key: str, platform: Platform, topics: Topics) -> dict[str, Any]:
+    """Enough of a former entity for Home Assistant to know it again, and so be able to remove it.
+    It has neither a state nor a command that anyone heeds."""
+    nowhere = f"{topics.root}/removed"
     return {
-        "device": {
-            "identifiers": [topics.device_id],
-            "name": f"{site.name} (simulated)" if simulated else site.name,
-            "model": "radioshadow",
-        },
+        "platform": platform,
+        "unique_id": f"{topics.device_id}_{key}",
+        "state_topic": nowhere,
+        "command_topic": nowhere,
+    }
+
+
+def discovery(name: str, topics: Topics, components: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "device": {"identifiers": [topics.device_id], "name": name, "model": "radioshadow"},
         "origin": {"name": "radioshadow", "sw_version": version("radioshadow")},
-        "availability_topic": topics.availability,
+        # Only fresh states make the entities available. A retained `online` does not, as it
+        # outlives a service that dies with the broker. Nor does what Home Assistant knew before
+        # it reconnected: its own greeting makes them unavailable until they are sent again.
+        "availability_mode": "latest",
+        "availability": [
+            {"topic": topics.entities, "value_template": "online"},
+            {"topic": topics.availability, "payload_available": "never"},
+            {"topic": HOME_ASSISTANT_STATUS, "value_template": "offline"},
+        ],
         "components": components,
     }
-
-
-def states(fix: Fix, site: Site, armed: bool, ignored: frozenset[str]) -> dict[str, Any]:
-    """`ignored` are nodes whose reports do not reach the pipeline."""
-    known, first = fix.state != "unknown", fix.people[0] if fix.people else None
-
-    def switch(on: object, known: bool = True) -> str:
-        return ("ON" if on else "OFF") if known else UNKNOWN
-
-    return {
-        "occupancy": switch(fix.people, known),
-        **{
-            _zone(zone.name): switch(any(zone.contains(it.x, it.y) for it in fix.people), known)
-            for zone in site.zones
-        },
-        "people": len(fix.people) if known else UNKNOWN,
-        "x": round(first.x, 1) if first else UNKNOWN,
-        "y": round(first.y, 1) if first else UNKNOWN,
-        "tolerates": UNKNOWN if fix.tolerates is None else fix.tolerates,
-        "tamper": switch(fix.suspect or ignored),
-        "blind": switch(not known),
-        **{_node(node): switch(node in (*fix.dead, *fix.suspect, *ignored)) for node in site.ids},
-        "armed": switch(armed),
-    }
-
-
-def _zone(name: str) -> str:
-    return f"zone_{identifier(name)}"
-
-
-def _node(name: str) -> str:
-    return f"node_{identifier(name)}"

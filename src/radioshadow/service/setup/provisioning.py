@@ -67,6 +67,12 @@ def password_file(site: Site, folder: Path) -> Path:
     return folder / f"{_slug(site.name)}.password"
 
 
+def service_login(site: Site, folder: Path) -> str:
+    """As it stands before the @ of a broker's address."""
+    login = service_user(site), _password(password_file(site, folder))
+    return ":".join(quote(part, safe="") for part in login)
+
+
 def keys_file(site: Site, folder: Path) -> Path:
     return folder / f"{_slug(site.name)}.keys"
 

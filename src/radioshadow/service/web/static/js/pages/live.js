@@ -50,7 +50,7 @@ export function livePage(app) {
   const showWords = unhurried(() => {
     answer.show(app.verdict);
     promise.show(app.view?.fix);
-    nodes.show(app.view, scene.selected, app.watch.troubles);
+    nodes.show(app.view, scene.selected, app.watch);
     zones.show(app.view?.fix, app.watch);
     latest.markOpen(app.watch.alerts);
   });

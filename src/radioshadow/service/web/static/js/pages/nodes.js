@@ -101,6 +101,17 @@ export function troubleList(troubles) {
   );
 }
 
+function showUnauthenticated(note, plain, ids) {
+  note.hidden = !plain.length;
+  const named = ids.filter((id) => plain.includes(id));
+  const which = named.length === ids.length ? "every node" : `node ${named.join(", ")}`;
+  setText(
+    note,
+    `Not authenticated: ${which}. Any transmitter in range can imitate such a node. For ESP32 ` +
+      "boards, flash the configs that “radioshadow provision” writes and give the service their keys.",
+  );
+}
+
 export function nodesCard(nodes, onpick) {
   const ids = nodes.map(({ id }) => id);
   const summary = el("small");
@@ -108,6 +119,7 @@ export function nodesCard(nodes, onpick) {
     el("button.chip", { onclick: () => onpick(index) }, icon("unjudged"), el("span", {}, id)),
   );
   const findings = el("ul.findings");
+  const imitable = el("p.hint", { hidden: true });
   const details = detail(ids, () => onpick(null));
   let picked = null;
   rove(chips);
@@ -118,9 +130,11 @@ export function nodesCard(nodes, onpick) {
       el("div.row.spread", {}, el("h3", {}, "Nodes"), summary),
       el("div.chips", {}, chips),
       findings,
+      imitable,
       details.element,
     ),
-    show(view, selected, troubles = {}) {
+    show(view, selected, { troubles = {}, unauthenticated = [] }) {
+      showUnauthenticated(imitable, unauthenticated, ids);
       const conditions = nodes.map((node) => conditionOf(node, view, troubles));
       conditions.forEach(({ health, label }, index) => {
         showHealth(chips[index], health);

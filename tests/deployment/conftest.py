@@ -1,0 +1,1 @@
+from dashboard.conftest import browser, new_page, page  # noqa: F401
