@@ -129,7 +129,7 @@ def provision(
         _write_owners_config(it, folder / f"{it.name}.yaml")
     for site in sites:
         keys = {it.node: known[it.secret("beacon")] for it in boards if it.site is site}
-        _write(keys_file(site, folder), json.dumps(keys, indent=0))
+        _write(keys_file(site, folder), f"{json.dumps(keys)}\n")
     _write(folder / "radioshadow.conf", _render("mosquitto.conf", port=port, tls=bool(authority)))
     _write_logins(sites, boards, known, folder)
     return boards
