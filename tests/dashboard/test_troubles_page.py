@@ -108,3 +108,7 @@ def test_only_guarded_zones_go_red_and_trouble_while_armed_shows_on_every_page(p
         yard.service.monitor.arm(armed)
     yard.lose(reports=[1, 2, 3], beacons=[1, 2, 3])
     expect(banner).to_contain_text("nodes 1, 2, 3")
+
+
+def test_nodes_without_keys_are_named(page, yard):
+    expect(page.get_by_text("Not authenticated: every node.")).to_be_visible()

@@ -130,6 +130,9 @@ class Air:
 class Memory(dict):
     set = dict.__setitem__
 
+    def load(self, name, shape, default):
+        return self.get(name, default)
+
 
 class Counted(Receiver):
     """Keeps the readings that were let through."""

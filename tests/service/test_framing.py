@@ -257,3 +257,9 @@ def test_a_frame_holds_only_the_newest_round(bench):
     bench.receiver.report_round({rx: hearing(rx, -50.0) for rx in SITE.ids[1:]})
     (frame,) = bench.play([], 0.6)
     assert set(frame.rss[np.isfinite(frame.rss)]) == {-50.0}
+
+
+def test_rounds_a_little_slower_than_the_period_leave_no_empty_frame(monkeypatch):
+    bench = Bench(monkeypatch, SITE.model_copy(update={"frame_period": 0.5}), period=0.5)
+    frames = bench.play(sweeps(200, 0.505, spread=0), 100)
+    assert len(frames) > 195 and all(heard_from(frame).all() for frame in frames)

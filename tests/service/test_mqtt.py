@@ -259,6 +259,17 @@ def test_nodes_without_keys_keep_reporting_and_the_owner_is_told(broker, serve, 
     until(lambda: status_of(service)["unauthenticated"] == sorted(SITE.ids))
 
 
+def test_nothing_from_a_node_that_is_switched_off_is_an_error(broker, serve, home):
+    nodes = [node.model_copy(update={"enabled": node.id != "1"}) for node in SITE.nodes]
+    receiver = serve(broker.url, site=SITE.model_copy(update={"nodes": nodes})).monitor.receiver
+    until(lambda: receiver.connected)
+    for payload in "junk", '{"2": 40}', '{"2": -50}':
+        home.client.publish(f"{RSS}/1", payload)
+    home.client.publish(f"{RSS}/2", '{"3": -50}')
+    until(lambda: receiver.accepted)
+    assert (receiver.accepted, receiver.dropped) == (1, {})
+
+
 def status_of(service):
     token = {"authorization": f"Bearer {service.token}"}
     return httpx.get(f"{service.url}/api/status", headers=token, trust_env=False).json()

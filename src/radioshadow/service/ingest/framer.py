@@ -69,7 +69,8 @@ class Framer:
         self._missed += 1
         self._awaited = self._live()
         # Time spent waiting for a lost report comes out of the next frame, so the rate holds.
-        self._opened = max(min(self._opened + self.period, now), now - GRACE * self.period)
+        waited = 0.0 if self._complete and self.may_close_early else GRACE * self.period
+        self._opened = max(min(self._opened + self.period, now), now - waited)
         self._complete = False
         return rss
 

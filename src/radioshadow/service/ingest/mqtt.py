@@ -94,7 +94,9 @@ class _Listener:
         receiver, topic = self._receiver, message.topic
         rx, *channel = topic.removeprefix(self._prefix).split("/")
         oversized = len(message.payload) > MAX_PAYLOAD
-        if message.retain:
+        if receiver.is_switched_off(rx):
+            self._admit(rx, 1)  # Unread, but muted like any other if it floods.
+        elif message.retain:
             receiver.drop("retained", topic)
         elif not self._admit(rx, OVERSIZED_WEIGHT if oversized else 1):
             receiver.drop("flood", topic)

@@ -77,6 +77,12 @@ class Receiver:
         with self._changed:
             return self._roster.heard(time.monotonic())
 
+    def is_switched_off(self, name: str) -> bool:
+        site = self.site
+        return bool(
+            site and (row := site.index_of(name)) is not None and not site.nodes[row].enabled
+        )
+
     def arrange(
         self, site: Site, channels: tuple[str, ...] | None = None, period: float | None = None
     ) -> None:
@@ -99,6 +105,8 @@ class Receiver:
         """Node `rx` heard these nodes, named by id or MAC, at these dBm."""
         if not (0 < len(rx) <= MAX_NAME and rx.isprintable()) or len(channel or "") > MAX_NAME:
             return self.drop("malformed", rx)
+        if self.is_switched_off(rx):
+            return None
         heard = self._cleaned(rx, heard)
         with self._changed:
             now = time.monotonic()
@@ -113,8 +121,6 @@ class Receiver:
             node = layout.site.nodes[row].id
             learning = self.fixed_channels is None and not self._roster.has_used(node, channel)
             self._roster.note(node, channel, now, len(heard) - itself, itself, signed)
-            if not layout.site.nodes[row].enabled:
-                return None
             if node in self.shared:
                 return self.drop("shared_id", node)
             if (plane := self._plane(layout, channel)) is None:

@@ -33,7 +33,7 @@ TWIN_SECONDS = 120.0
 
 
 class Memory(Protocol):
-    def get(self, name: str, default: Any = None) -> Any: ...
+    def load(self, name: str, shape: Any, default: Any) -> Any: ...
 
     def set(self, name: str, value: Any) -> None: ...
 
@@ -57,7 +57,9 @@ class Rounds:
     ) -> None:
         self._keys, self._receiver, self._send, self._memory = keys, receiver, send, memory
         self._lock = threading.Lock()
-        self._proven: set[str] = set(() if memory is None else memory.get("proven_keys", []))
+        self._proven: set[str] = set(
+            () if memory is None else memory.load("proven_keys", list[str], [])
+        )
         self._open: tuple[Challenge, float] | None = None
         self._closed: _Round | None = None
         self._sent: deque[str] = deque(maxlen=16)
@@ -120,7 +122,7 @@ class Rounds:
         if self._is_proven(rx):
             return self._receiver.drop("unsigned", rx)
         site = self._receiver.site
-        if site is None or ((row := site.index_of(rx)) is not None and site.nodes[row].enabled):
+        if site is None or site.index_of(rx) is not None:
             self._plain_until = now + PLAIN_SECONDS
         return self._receiver.report(rx, heard, channel)
 

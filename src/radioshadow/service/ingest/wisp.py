@@ -55,7 +55,7 @@ class WispSource:
         macs: dict[str, str] = {}
         with ExitStack() as stack:
             selector, peers = stack.enter_context(selectors.DefaultSelector()), []
-            for node in filter(lambda node: node.address, site.nodes):
+            for node in filter(lambda node: node.address and node.enabled, site.nodes):
                 url = Url(f"wisp://{node.address}")
                 connection = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
                 connection.setblocking(False)

@@ -13,7 +13,7 @@ from radioshadow.service.monitor import Monitor
 from radioshadow.service.mqtt import home_assistant
 from radioshadow.service.mqtt.broker import Broker
 from radioshadow.service.mqtt.entities import RESTLESS, entities
-from radioshadow.service.mqtt.home_assistant import Entity
+from radioshadow.service.mqtt.home_assistant import Entity, Platform
 from radioshadow.service.mqtt.topics import HOME_ASSISTANT_STATUS, Topics
 
 HEARTBEAT = 1.0
@@ -73,7 +73,7 @@ class Publisher:
         name = f"{monitor.site_name} (simulated)" if monitor.simulated else monitor.site_name
         components = {it.key: home_assistant.component(it, topics) for it in shown}
         present = {it.key: {"platform": it.platform} for it in shown}
-        known = monitor.store.get("entities", {})
+        known = monitor.store.load("entities", dict[str, dict[str, Platform]], {})
         former = {key: it for key, it in known.items() if key not in present}
         back = {
             key: home_assistant.revived(key, it["platform"], topics) for key, it in former.items()

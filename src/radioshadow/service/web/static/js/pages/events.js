@@ -12,7 +12,7 @@ const FILTERS = [
   [kinds("occupied", "empty", "still"), "Presence"],
   [kinds("care", "reminder", "acknowledged", "resolved", "summary", "test"), "Care"],
   [kinds("tamper", "dead", "deaf", "unheard", "blind", "recovered"), "Nodes"],
-  [kinds("started", "stopped", "storage", "model", "background"), "The service"],
+  [kinds("started", "stopped", "storage", "broker", "model", "background"), "The service"],
 ];
 
 function filters(onchange) {

@@ -21,6 +21,7 @@ const LOOKS = {
   deaf: ["faulty", "warn"],
   unheard: ["faulty", "warn"],
   blind: ["blind", "bad"],
+  broker: ["setup", "bad"],
   unsure: ["unknown", "warn"],
   recovered: ["check", "good"],
   ended: ["check", "good"],
