@@ -170,6 +170,7 @@ def test_a_pause_ends_by_itself():
     cared = Cared(absent={"minutes": 10})
     cared.care.configure(Settings(paused_until=cared.time + 1800))
     assert cared.see("empty", 29).state("absent") == "off"
+    assert cared.told("paused") == ["The care rules are paused until 12:30 on Mon 01 Jun."]
     assert not cared.see("empty", 10).told() and cared.see("empty", 2).told()
 
 

@@ -61,13 +61,21 @@ def test_with_a_full_disk_it_arms_alerts_and_restarts(broker, enter, tmp_path, m
         assert api.put("/api/armed", json={"armed": True}).is_success
         assert "cannot write" in api.get("/health").text
         until(lambda: webhook.told("The disk is full"))
+        rule = {"kind": "stay", "zones": ["door"], "minutes": 0.01}
+        assert api.put("/api/care/rules/door", json=rule).is_success
         scene.people, webhook.failing = [DOOR], True
-        until(lambda: webhook.refused >= 2)
+        until(
+            lambda: (
+                api.get("/api/care").json()["rules"][0]["alert"] and api.get("/api/visits").json()
+            )
+        )
+        refused = webhook.refused
+        until(lambda: webhook.refused >= refused + 2)
         first.process.kill()
     scene.people, webhook.failing = [], False
     with Served(tmp_path, *options, environment=secrets) as second:
         assert client(second).get("/api/status").json()["armed"]
-        until(lambda: webhook.told("Intrusion"))
+        until(lambda: webhook.told("Intrusion") and webhook.told("In door since"))
     assert len(webhook.told("The disk is full")) == 1
 
 

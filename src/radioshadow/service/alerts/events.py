@@ -8,7 +8,7 @@ Kind = Literal[
     "tamper", "dead", "deaf", "unheard", "blind", "unsure", "stale_background", "storage",
     "recovered", "armed", "disarmed", "vacuum", "background", "model", "started", "stopped",
     "broker",
-    "care", "reminder", "acknowledged", "resolved", "summary", "test", "deleted",
+    "care", "reminder", "acknowledged", "resolved", "paused", "summary", "test", "deleted",
 ]  # fmt: skip
 ABOUT_PEOPLE = (
     "intrusion", "still", "ended", "occupied", "empty",

@@ -13,7 +13,7 @@ from radioshadow import limits
 from radioshadow.data.fix import Fix, Person, patience
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.service.alerts.events import Event
+from radioshadow.service.alerts.events import Event, Kind
 from radioshadow.service.care.checks import Moment, Sighting
 from radioshadow.service.care.rules import BED_KINDS, Rule, Settings
 from radioshadow.service.care.watch import Alert, RuleState, SavedWatch, Watch
@@ -111,7 +111,7 @@ class Care:
         return [it.alert.event for it in self.statuses() if it.alert and it.state == "alert"]
 
     def put(self, name: str, rule: Rule) -> None:
-        """Add or change a rule. Its timer runs on, unless it is now about something else."""
+        """Add or change a rule. Its timer runs on if only its minutes have changed."""
         with self._lock:
             if (name == UNWATCHED_ID) != (rule.kind == "unwatched"):
                 raise InputError(f"there is one rule of the kind unwatched, with id {UNWATCHED_ID}")
@@ -127,21 +127,25 @@ class Care:
 
     def configure(self, settings: Settings) -> None:
         with self._lock:
+            until, was_paused = self.settings.paused_until, self.paused
             self.settings, self.local = settings, LocalTime(settings.timezone)
             self._state.set("care settings", settings.model_dump())
-            if self.paused:
+            if self.paused and settings.paused_until != until:
                 self._watches = {name: Watch(it.rule) for name, it in self._watches.items()}
                 self.save()
+                end = self.local.at(settings.paused_until or 0)
+                self._tell("paused", f"The care rules are paused until {end:%H:%M on %a %d %b}.")
+            elif was_paused and not self.paused:
+                self._tell("paused", "The care rules are checked again.")
 
     def acknowledge(self, name: str) -> None:
         """Someone is seeing to this rule's alert, if it has one, so the reminders stop."""
         with self._lock:
             self._require(name)
-            watch, now = self._watches.get(name), round(self._now(), 3)
+            watch, now = self._watches.get(name), self._now()
             if watch and watch.alert and watch.alert.acknowledged is None:
                 watch.alert = replace(watch.alert, acknowledged=now)
-                message = f"Acknowledged: {watch.rule.title}."
-                self._state.add([Event(now, "acknowledged", message, watch.alert.zone, alert=True)])
+                self._tell("acknowledged", f"Acknowledged: {watch.rule.title}.")
                 self.save()
 
     def observe(self, fix: Fix, site: Site, period: float) -> None:
@@ -161,6 +165,10 @@ class Care:
             timers = _Timers(self._time, self._seen, list(self._gaps), watches)
             self._state.set("care timers", timers if watches else _Timers())
 
+    def _tell(self, kind: Kind, message: str) -> None:
+        """Every carer hears of it, since each may be relying on the rules or on the others."""
+        self._state.add([Event(self._now(), kind, message, alert=True)])
+
     def _require(self, name: str) -> None:
         if name not in self.rules:
             raise InputError(f"there is no care rule {name!r}")
@@ -170,7 +178,7 @@ class Care:
         self._watches = {}
         for name, rule in self.rules.items():
             old = before.get(name)
-            same = old and (old.rule.kind, old.rule.zones) == (rule.kind, rule.zones)
+            same = old and old.rule.model_copy(update={"minutes": rule.minutes}) == rule
             if rule.enabled:
                 self._watches[name] = Watch(rule, old.saved() if old and same else None)
         self.save()

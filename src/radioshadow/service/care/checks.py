@@ -254,7 +254,8 @@ class NotUp(Check):
     up_for: float = 0.0
 
     def update(self, now: Moment, scope: Scope, alerting: bool) -> None:
-        if self.morning != scope.opened:
+        # By half a day, so that a change of time zone does not begin the same morning again.
+        if self.morning is None or abs(scope.opened - self.morning) > 12 * 3600:
             # A rule that is made after today's hour starts tomorrow.
             late = self.morning is None and now.time >= scope.closes
             self.morning, self.up_for = scope.opened, 0.0

@@ -39,6 +39,8 @@ class RollingRecording:
         self._folder, self._limit = folder, limit
         self._open_limit = min(limit / 4, 16 * MAX_TAIL_BYTES)
         self._lock = threading.Lock()
+        for unfinished in folder.glob(".*.partial"):
+            unfinished.unlink()
         found = segments_in(folder)
         self._number = found[-1].number if found else 0
         self._open = found.pop() if found else None

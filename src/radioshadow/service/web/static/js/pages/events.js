@@ -10,7 +10,7 @@ const FILTERS = [
   ["alert=true", "Alerts"],
   [kinds("intrusion", "armed", "disarmed"), "Intrusions and arming"],
   [kinds("occupied", "empty", "still"), "Presence"],
-  [kinds("care", "reminder", "acknowledged", "resolved", "summary", "test"), "Care"],
+  [kinds("care", "reminder", "acknowledged", "resolved", "paused", "summary", "test"), "Care"],
   [kinds("tamper", "dead", "deaf", "unheard", "blind", "recovered"), "Nodes"],
   [kinds("started", "stopped", "storage", "broker", "model", "background"), "The service"],
 ];

@@ -14,6 +14,7 @@ const LOOKS = {
   reminder: ["care", "warn"],
   acknowledged: ["care", "plain"],
   resolved: ["care", "good"],
+  paused: ["pause", "warn"],
   summary: ["history", "plain"],
   test: ["care", "plain"],
   tamper: ["suspect", "bad"],
