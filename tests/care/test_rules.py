@@ -73,7 +73,7 @@ def test_the_nights_hours_are_those_of_leaving_the_bed(in_bed, alerts):
         ),
         ([(BED, 20), (KITCHEN, 12), (BED, 30)], None),
         ([(BED, 20), (DOOR, 1), ("empty", 41)], None),
-        ([(BED, 59.9), (BEDROOM, 3)], None),
+        ([(BED, 59.6), (BEDROOM, 3)], None),
     ],
 )
 def test_not_being_up(morning, alert):
@@ -168,7 +168,7 @@ def test_timers_alerts_and_acknowledgements_outlive_restarts():
 
 def test_a_pause_ends_by_itself():
     cared = Cared(absent={"minutes": 10})
-    cared.care.configure(Settings(paused_until=cared.time + 1800))
+    cared.care.configure(Settings(timezone="Europe/Berlin", paused_until=cared.time + 1800))
     assert cared.see("empty", 29).state("absent") == "off"
     assert cared.told("paused") == ["The care rules are paused until 12:30 on Mon 01 Jun."]
     assert not cared.see("empty", 10).told() and cared.see("empty", 2).told()

@@ -33,7 +33,16 @@ def outline(spans):
 def test_a_trip_is_dated_from_when_it_began_and_flicker_leaves_no_trace():
     spans = spans_of(
         *[(BED, 29), (HALL, 1), (BED, 27), ("empty", 3), (BED, 25), ("unclear", 5), (BED, 30)],
-        *[(HALL, 5), (BATH, 30), ([BATH, KITCHEN], 5), (BATH, 25), (HALL, 5), ("empty", 60)],
+        *[
+            ((3, 5), 0.5),
+            ((4.5, 5), 0.5),
+            (HALL, 4),
+            ((7, 4), 0.5),
+            (BATH, 30),
+            (BED, 8),
+            (BATH, 2),
+        ],
+        *[([BATH, KITCHEN], 10), (BATH, 10), ((7, 4), 0.5), (HALL, 5), ("empty", 60)],
     )
     assert outline(spans) == [("bed", 120), ("hall", 5), ("bath", 60), ("hall", 5), ("empty", 60)]
 

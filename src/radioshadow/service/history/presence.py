@@ -15,13 +15,16 @@ Gap = Literal[Doubt, "down"]
 Condition = Literal["occupied", "empty", Gap]
 
 APPEAR_SECONDS, VANISH_SECONDS = 2.0, 10.0
-COMPANY_SECONDS = 8.0
+COMPANY_SECONDS = 15.0
 """For a further person to come or go: one person is now and then taken for two."""
 NEAR_METRES, CLEAR_METRES = 0.4, 1.0
 """Barely past a border, and well past it."""
 CROSS_SECONDS, ENTER_SECONDS, LINGER_SECONDS = 2.0, 4.0, 60.0
 """To change zone: when well past the border, into an inner zone, and when barely past it."""
 STAY_SECONDS = 10.0
+LEAP_METRES, LEAP_SECONDS = 2.0, 12.0
+"""Nobody moves this much further between fixes than walking allows, so that takes longer."""
+WALKING_SPEED = 0.5
 
 
 @dataclass
@@ -60,6 +63,15 @@ class Occupant:
     """Where they were last seen."""
     zone: Debounced[str | None]
     present: Debounced[bool]
+    leapt: bool = False
+
+    def move(self, person: Person, time: float, elapsed: float, site: Site) -> None:
+        metres = _distance(self.person, person) * site.metres_per_unit
+        self.leapt |= metres > LEAP_METRES + WALKING_SPEED * elapsed
+        self.leapt &= person.zone != self.zone.value
+        self.person = person
+        wait = _seconds_to_believe(person, self.zone.value, site)
+        self.zone.see(person.zone, time, elapsed / max(wait, LEAP_SECONDS * self.leapt))
 
 
 class Presence:
@@ -93,10 +105,8 @@ class Presence:
         weight = self.elapsed / COMPANY_SECONDS
         for occupant, person in _pair(self._followed, fix.people):
             if occupant and person:
-                occupant.person = person
                 occupant.present.see(True, fix.time, weight)
-                wait = _seconds_to_believe(person, occupant.zone.value, site)
-                occupant.zone.see(person.zone, fix.time, self.elapsed / wait)
+                occupant.move(person, fix.time, self.elapsed, site)
             elif occupant:
                 occupant.present.see(False, fix.time, weight)
                 if not occupant.present.value and occupant.present.doubted is None:
