@@ -1,6 +1,6 @@
 """A real Home Assistant core, run by its own Python and steered over standard input.
 
-Arguments: its config folder, and the JSON of its MQTT connection. It stops when the input ends.
+Arguments: its config folder, and its MQTT connection and options as JSON. It ends with the input.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from homeassistant.helpers import area_registry, device_registry, entity_registr
 from homeassistant.setup import async_setup_component
 
 
-async def start(folder, connection):
+async def start(folder, connection, options):
     hass = core.HomeAssistant(folder)
     hass.config.skip_pip = True
     loader.async_setup(hass)
@@ -28,7 +28,7 @@ async def start(folder, connection):
             domain="mqtt",
             title="broker",
             data=connection,
-            options={},
+            options=options,
             source="user",
             version=2,
             minor_version=1,
@@ -71,8 +71,8 @@ async def connected(hass):
     return hass.data["mqtt"].client.connected
 
 
-async def main(folder, connection):
-    hass = await start(folder, json.loads(connection))
+async def main(folder, connection, options):
+    hass = await start(folder, json.loads(connection), json.loads(options))
     requests = {it.__name__: it for it in (entities, call, put_in_area, connected)}
     while line := await asyncio.to_thread(sys.stdin.readline):
         name, *arguments = json.loads(line)

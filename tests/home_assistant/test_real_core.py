@@ -28,6 +28,7 @@ class Core:
     def __init__(self, folder, broker, password):
         if not (python := os.environ.get("RADIOSHADOW_HASS_PYTHON")):
             pytest.skip("needs a Python that has Home Assistant: set RADIOSHADOW_HASS_PYTHON")
+        self.options = {}
         folder.mkdir()
         (folder / "configuration.yaml").touch()
         login = {"username": "homeassistant", "password": password, "protocol": "5"}
@@ -41,7 +42,9 @@ class Core:
     def __enter__(self):
         with self.log.open("a") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
-            self._process = subprocess.Popen(self._command, text=True, **pipes)
+            self._process = subprocess.Popen(
+                [*self._command, json.dumps(self.options)], text=True, **pipes
+            )
         until(lambda: self.ask("connected"))
         return self
 
@@ -180,20 +183,25 @@ def test_each_part_of_a_fix_is_shown_and_unknown_never_as_clear(core, start, ent
     core.shows({"Why unknown": "out_of_sight", "Mesh blind": "off", "Node 2": "off"})
 
 
-def test_nothing_looks_live_after_the_service_dies_with_the_broker(core, broker, tmp_path, enter):
+@pytest.mark.parametrize("forgets", [False, True], ids=["broker remembers", "broker forgets"])
+def test_nothing_looks_live_after_the_service_dies_with_the_broker(
+    core, broker, tmp_path, enter, forgets
+):
+    core.options = {} if forgets else {"birth_message": {}}  # Each case has just one remedy.
     save_model(model_of(SITE), model := tmp_path / "site.model")
-    options = "--source", "sim://", "--model", model
+    options = tmp_path, "--source", "sim://", "--model", model
     environment = {"RADIOSHADOW_PUBLISH_TO": broker.address}
-    served = enter(Served(tmp_path, *options, environment=environment))
-    enter(core).shows({"Alarm": "disarmed", "Tamper": "off"})
-    broker.stop()
-    served.process.kill()
-    served.process.wait()
+    with Served(*options, environment=environment) as served:
+        enter(core).shows({"Alarm": "disarmed", "Tamper": "off"})
+        broker.stop()
+        served.process.kill()
+    if forgets:
+        (tmp_path / "mosquitto.db").unlink()
     until(lambda: not core.ask("connected"))
     broker.start()
     until(lambda: core.ask("connected"))
     until(lambda: set(core.states().values()) == {"unavailable"})
-    with Served(tmp_path, *options, environment=environment):
+    with Served(*options, environment=environment):
         core.shows({"Alarm": "disarmed", "Tamper": "off"})
     until(lambda: set(core.states().values()) == {"unavailable"})
 

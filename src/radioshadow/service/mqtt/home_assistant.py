@@ -78,13 +78,13 @@ def discovery(name: str, topics: Topics, components: Mapping[str, Any]) -> dict[
     return {
         "device": {"identifiers": [topics.device_id], "name": name, "model": "radioshadow"},
         "origin": {"name": "radioshadow", "sw_version": version("radioshadow")},
-        # Only fresh states make the entities available. A retained `online` does not, as it
-        # outlives a service that dies with the broker. Nor does what Home Assistant knew before
-        # it reconnected: its own greeting makes them unavailable until they are sent again.
+        # Only fresh states make the entities available. A retained `online` outlives a service
+        # that dies with the broker, so it is taken only as a sign that someone has reconnected,
+        # as is Home Assistant's own greeting: the states must then be sent again.
         "availability_mode": "latest",
         "availability": [
             {"topic": topics.entities, "value_template": "online"},
-            {"topic": topics.availability, "payload_available": "never"},
+            {"topic": topics.availability, "value_template": "offline"},
             {"topic": HOME_ASSISTANT_STATUS, "value_template": "offline"},
         ],
         "components": components,

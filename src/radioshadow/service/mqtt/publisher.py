@@ -36,6 +36,7 @@ class Publisher:
         self._states: dict[str, Any] = {}
         self._fix_due = self._states_due = 0.0
         broker.leave_will(topics.availability, "offline")
+        broker.on_connect.append(lambda: broker.publish(topics.availability, "online", retain=True))
         broker.on_connect.append(self._introduce.set)
         for topic in (HOME_ASSISTANT_STATUS, *topics.commands):
             broker.handle(topic, self._obey)
@@ -59,7 +60,6 @@ class Publisher:
         self._introduce.clear()
         if shown and self._broker.connected:
             self._publish_discovery(shown)
-        self._broker.publish(self._topics.availability, "online", retain=True)
         self._announced, self._fix, self._states = [it.description for it in shown], {}, {}
         # Home Assistant subscribes to the states only once it has digested the config.
         self._states_due = now + 1
@@ -93,8 +93,6 @@ class Publisher:
     def _publish_states(self, states: dict[str, Any], now: float) -> None:
         if now >= self._states_due:
             self._states_due = now + ENTITY_SECONDS
-            # The will of an earlier connection may have come after this one's greeting.
-            self._broker.publish(self._topics.availability, "online", retain=True)
         elif self._states and states["occupancy"] == self._states["occupancy"]:
             states |= {key: self._states[key] for key in RESTLESS}
             if states == self._states:
