@@ -20,7 +20,7 @@ from radioshadow.simulation.radio import Room
 from radioshadow.training import train
 
 DEFENDED = "radioshadow"
-CONTENDERS = {"undefended CNN": "be-cnn", "noise-trained CNN": "cnn", DEFENDED: DEFAULT_METHOD}
+CONTENDERS = {"undefended CNN": "be-cnn", "defence-trained CNN": "cnn", DEFENDED: DEFAULT_METHOD}
 CONDITIONS = {
     "no attack": ("clean", 0),
     "6 dB of noise": ("noise", 6),
