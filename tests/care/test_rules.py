@@ -117,6 +117,12 @@ def test_nobody_seen_at_all_or_in_one_zone():
     ]
 
 
+def test_a_phantom_in_an_empty_home_is_neither_a_sign_of_life_nor_lost():
+    cared = Cared(period=0.5, absent={"minutes": 10}, lost={"minutes": 2}).see(DOOR, 1)
+    cared.see("empty", 5).see(KITCHEN, 0.05).see("empty", 6)
+    assert cared.told() == ["Nobody seen since 12:01. Last seen in hall at 12:01."]
+
+
 @pytest.mark.parametrize(
     ("place", "then", "lost"),
     [

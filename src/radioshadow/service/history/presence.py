@@ -15,6 +15,8 @@ Gap = Literal[Doubt, "down"]
 Condition = Literal["occupied", "empty", Gap]
 
 APPEAR_SECONDS, VANISH_SECONDS = 2.0, 10.0
+ARRIVE_SECONDS = 5.0
+"""To appear in an empty home, where a phantom would pass for a sign of life."""
 COMPANY_SECONDS = 15.0
 """For a further person to come or go: one person is now and then taken for two."""
 NEAR_METRES, CLEAR_METRES = 0.4, 1.0
@@ -93,7 +95,8 @@ class Presence:
             self.elapsed = 0.0
         self.time = fix.time
         seen: Condition = (fix.reason or "blind") if fix.state == "unknown" else fix.state
-        wait = APPEAR_SECONDS if seen == "occupied" else VANISH_SECONDS
+        appear = ARRIVE_SECONDS if self.condition.value == "empty" else APPEAR_SECONDS
+        wait = appear if seen == "occupied" else VANISH_SECONDS
         if self.condition.see(seen, fix.time, self.elapsed / wait):
             self._followed = []
         if self.condition.value == "occupied" and fix.people:
