@@ -164,7 +164,7 @@ class Routine:
         elif choice == "toilet":
             self.potter("living room", MINUTE)
             self.go(self.anywhere("bathroom"), self._about(5 * MINUTE, 0.5))
-        elif choice == "out" and left > 5 * HOUR:
+        elif choice == "out" and left > 5 * HOUR and not self._expects_visitor():
             self._go_out(self._about(80 * MINUTE, 0.5))
         elif choice == "nap" and 5 * HOUR < left < 10 * HOUR:
             self.rest("bed", self._about(50 * MINUTE, 0.4))
@@ -194,6 +194,9 @@ class Routine:
         if incident in ("still", "lost", "stay", "absent"):
             self.plant(incident, start)
         self.potter("living room", 3 * MINUTE)
+
+    def _expects_visitor(self):
+        return any(self.time < end < self.time + 3 * HOUR for _, end in self.visited)
 
     def _go_out(self, seconds):
         self.go(self.door, 20)
