@@ -22,11 +22,12 @@ class Grid:
     spacing: float
 
     @classmethod
-    def around(cls, points: Floats) -> "Grid":
+    def around(cls, points: Floats, most_cells: int = MOST_CELLS) -> "Grid":
         low, high = points.min(axis=0), points.max(axis=0)
         sides = np.maximum(high - low, SHORTEST_SIDE)
         area = float(sides.prod())
-        spacing = max(min((area / CELLS) ** 0.5, LARGEST_CELL), (area / MOST_CELLS) ** 0.5)
+        finest = (area / min(most_cells, MOST_CELLS)) ** 0.5
+        spacing = max(min((area / CELLS) ** 0.5, LARGEST_CELL), finest)
         counts = np.maximum(np.round(sides / spacing), 2)
         xs, ys = (
             middle + (np.arange(count) - (count - 1) / 2) * spacing

@@ -1,84 +1,167 @@
-"""Telling a node that lies from one that was thrown out only because the scene is imperfect.
+"""Which nodes to name, and why. This is the only place that decides it."""
 
-A body with no fingerprint, a moved chair or a bumped antenna also gets a node thrown out, but
-those change both directions of a link alike, by a few dB. Blame needs a symptom beyond that.
-"""
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.inference.peeling import JUNK, PLAUSIBLE, peel
-from radioshadow.inference.scoring import Scene
-from radioshadow.inference.symptoms import BLAMELESS, CONTRADICTS, diagnose
-from radioshadow.inference.verdict import Verdict
+from radioshadow.compiled import compiled
+from radioshadow.data.fix import Finding, Reason
+from radioshadow.inference import liveness
+from radioshadow.inference.node_states import COPY, JUNK, POWER, REPORTS, SHIFT, NodeStates
+from radioshadow.inference.reciprocity import DISPUTE, SIZE, TILT, Reciprocity
+from radioshadow.model.links import LinkModel
 
-ARMS_LENGTH = 0.75  # metres
-NEATNESS, LONE_NEATNESS = 1.5, 2.6  # what a story must gain for each point of misfit in the frame
-CLOSE_COPY = 8.0  # a story must fit a node this much better than junk does
-TELLING_GAIN = 12.0
-LEAST_DISORDER = 20.0
-CALM_DB = 1.0  # with more noise than this, a scene is too rough to catch a careful liar
+WILD_DB = 10.0
+SIDED = 0.7  # lasting disputes, each times its tilt, that make a case
+LASTING = 8.0  # accusations' worth of evidence at which a dispute counts in full
+DECISIVE = 0.4  # a smaller tilt says nothing against the end with fewer disputes
+PARSIMONY = 0.3  # is added to the tilt against the end with more
+BEYOND_A_THIRD = 0.8  # peers
+CONDITIONS: dict[int, tuple[Reason, str]] = {
+    liveness.SILENT: ("silent", "neither reports nor is heard"),
+    liveness.DEAF: ("deaf", "is heard but reports nothing"),
+    liveness.UNHEARD: ("unheard", "reports but is heard by no other node"),
+    liveness.STUCK: ("stuck", "keeps repeating one report"),
+}
 
 
-@dataclass(frozen=True)
-class Blame:
-    """One frame's case against each node."""
-
-    reasons: Ints
-    """An index into `symptoms.REASONS`, or `BLAMELESS`."""
-    shift_db: Floats
-    gravity: Floats
-    """How much better the node's links fit a lie than the scene, in multiples of its price."""
+class Blame(NamedTuple):
+    findings: tuple[Finding, ...]
+    trust: Floats
+    """From 0 to 1 for each node."""
+    suspect: Mask
+    handling: Mask
+    """`[3, node]`: whose reports are false, whose links are, and whose level is unsteady."""
 
     @property
-    def blamed(self) -> Mask:
-        return self.reasons > BLAMELESS
+    def false_links(self) -> Mask:
+        return self.handling[1, :]
+
+    @property
+    def dead(self) -> tuple[str, ...]:
+        return tuple(it.node for it in self.findings if it.reason == "silent")
+
+    @property
+    def suspects(self) -> tuple[str, ...]:
+        return tuple(
+            it.node for it in self.findings if it.reason not in ("silent", "deaf", "unheard")
+        )
 
 
-def assign_blame(verdict: Verdict, price_share: float = 1.0) -> Blame:
-    """Look for symptoms in the nodes that `price_share` of the usual price would throw out."""
-    best, scorer = verdict.best, verdict.scorer
-    _, thrown, lies, gains = peel(best.fit, *scorer.lies, scorer.prices * price_share)
-    exact = _surveyed(verdict, best.scene) and verdict.noise_db <= CALM_DB
-    reasons, shift_db = diagnose(
-        verdict.residual, verdict.falsified, thrown, scorer.shifts.own, exact
+def assign_blame(
+    links: LinkModel, conditions: Ints, nodes: NodeStates, pairs: Reciprocity, before: Blame | None
+) -> Blame:
+    """A node is named when a case against it reaches 1. If it was named `before`, half will do."""
+    named = np.zeros(len(conditions), bool) if before is None else before.suspect
+    cases, sizes, trust, suspect, handling = _weigh_cases(
+        nodes.against,
+        pairs.against,
+        links.pairs.index,
+        conditions,
+        named,
+        links.parameters.accusation,
     )
-    for place in best.scene.places:
-        if place >= verdict.links.spot_count and np.count_nonzero(thrown):
-            # A body right in front of an antenna can weaken all its links more than any model says.
-            near = np.hypot(*(verdict.links.nodes - verdict.links.places[place]).T) < ARMS_LENGTH
-            weakened = scorer.shifts.own.max(axis=0) <= 0
-            reasons[near & weakened & (reasons != CONTRADICTS)] = BLAMELESS
-    if exact and verdict.copied:
-        reasons[_storytellers(verdict, lies, gains) & (reasons == BLAMELESS)] = CONTRADICTS
-    return Blame(reasons, shift_db, gains / scorer.prices[0])
+    findings = []
+    for node in (trust == 0).nonzero()[0].tolist():
+        if conditions[node] != liveness.WORKING:
+            reason, detail = CONDITIONS[conditions[node]]
+        elif cases[JUNK, node] >= 1 or (handling[0, node] and sizes[node] > WILD_DB):
+            reason, detail = "erratic", "erratic readings that fit no place"
+        elif handling[:2, node].any():
+            reason, detail = "contradicts", "contradicts its peers"
+        elif cases[POWER, node] >= 1:
+            reason, detail = "erratic", "its transmit power keeps changing"
+        else:
+            shift = max(nodes.levels[:, node].tolist(), key=abs)
+            reason, detail = "shifted", f"shifted by about {shift:+.0f} dB"
+        if links.site.nodes[node].enabled:
+            findings.append(Finding(links.site.ids[node], reason, detail))
+    return Blame(tuple(findings), trust, suspect, handling)
 
 
-def _surveyed(verdict: Verdict, scene: Scene) -> bool:
-    """Whether a scene is known link by link: nobody, or one person at a surveyed spot."""
-    return len(scene.places) < 2 and max(scene.places, default=0) < verdict.links.spot_count
+@compiled
+def _weigh_cases(
+    against_nodes: Floats,
+    against_pairs: Floats,
+    index: Ints,
+    conditions: Ints,
+    named: Mask,
+    accusation: float,
+) -> tuple[Floats, Floats, Floats, Mask, Mask]:
+    """The case of each kind against each node, the size of its lies, and the rest of a `Blame`."""
+    nodes = len(index)
+    needed, cases = np.empty(nodes), np.empty(against_nodes.shape)
+    settled = np.empty(nodes, np.bool_)
+    for node in range(nodes):
+        needed[node] = 0.5 if named[node] else 1.0
+        for kind in range(len(cases)):
+            cases[kind, node] = against_nodes[kind, node] / accusation / needed[node]
+        settled[node] = max(cases[REPORTS, node], cases[JUNK, node], cases[COPY, node]) >= 1
+    disputed, sizes = _share_disputes(against_pairs, index, accusation, needed, settled)
+    trust, suspect, handling = (
+        np.empty(nodes),
+        np.empty(nodes, np.bool_),
+        np.empty((3, nodes), np.bool_),
+    )
+    for node in range(nodes):
+        cases[REPORTS, node] = max(cases[REPORTS, node], disputed[node])
+        strongest = 0.0
+        for kind in range(len(cases)):
+            strongest = max(strongest, cases[kind, node])
+        suspect[node] = strongest >= 1
+        trust[node] = max(1 - strongest, 0) * (conditions[node] == liveness.WORKING)
+        handling[0, node] = cases[REPORTS, node] >= 1
+        handling[1, node] = max(cases[JUNK, node], cases[COPY, node]) >= 1
+        handling[2, node] = max(cases[POWER, node], cases[SHIFT, node]) >= 0.5
+    return cases, sizes, trust, suspect, handling
 
 
-def _storytellers(verdict: Verdict, lies: Ints, gains: Floats) -> Mask:
-    """The nodes whose odd links are, all of them, those of another scene."""
-    best = verdict.best
-    # In an empty area, a body that has no fingerprint may be real and seen by few.
-    other = [
-        rival.scene.places != best.scene.places
-        and (bool(best.scene.places) or _surveyed(verdict, rival.scene))
-        for rival in verdict.copied
-    ]
-    odd = np.maximum(verdict.scorer.lies.fits[JUNK] - best.fit, 0).reshape(len(gains), -1)
-    honest = gains == 0
-    oddness = odd @ honest + honest @ odd
-    copying = np.array([False] * (PLAUSIBLE + 1) + other)[lies]
-    copying &= gains - oddness > np.minimum(oddness + 2, CLOSE_COPY)
-    # Someone a step off their spot makes a few nodes resemble some scene by chance, but leaves
-    # more unexplained than a forgery does.
-    involved = honest | (lies > PLAUSIBLE)
-    disorder = max(involved @ odd @ involved, LEAST_DISORDER)
-    needed = NEATNESS if np.count_nonzero(copying & (gains > TELLING_GAIN)) > 1 else LONE_NEATNESS
-    storytellers: Mask = copying & (gains @ copying > needed * disorder)
-    return storytellers
+@compiled
+def _share_disputes(
+    against: Floats, index: Ints, accusation: float, needed: Floats, settled: Mask
+) -> tuple[Floats, Floats]:
+    """The case against each node from its links' disputes, and the mean size of its lies.
+
+    A dispute has two ends. A node answers for its own if over a third of the mesh is against it,
+    which no minority of liars can arrange, or if they last and the scene sides with its peers. The
+    worst node takes its disputes with it, and then the rest are judged again.
+    """
+    nodes = len(index)
+    cases, sizes, taken = np.zeros(nodes), np.zeros(nodes), settled.copy()
+    strength, lasting = np.empty(against.shape[1]), np.empty(against.shape[1])
+    total = 0.0
+    for p in range(len(strength)):
+        strength[p] = min(max(against[DISPUTE, p] / accusation - 0.5, 0), 1)
+        lasting[p] = min(against[DISPUTE, p] / (LASTING * accusation), 1)
+        total += strength[p]
+    while total > 0:
+        worst, most, peers = -1, 0.0, np.zeros(nodes)
+        for node in range(nodes):
+            for peer in range(nodes):
+                peers[node] += strength[index[node, peer]] * (peer != node and not taken[peer])
+        for node in range(nodes):
+            sided = size = 0.0
+            for peer in range(nodes):
+                p = index[node, peer]
+                if peer == node or taken[peer] or strength[p] == 0:
+                    continue
+                tilt = against[TILT, p] * (1 if node < peer else -1)
+                size += strength[p] * against[SIZE, p]
+                # One liar is likelier than several, so the end with more disputes needs less.
+                if peers[node] / needed[node] > peers[peer] / needed[peer] + 0.5:
+                    sided += lasting[p] * (tilt + PARSIMONY)
+                else:
+                    sided += lasting[p] * max(tilt - DECISIVE, 0) / (1 - DECISIVE)
+            if worst < 0 or not taken[node]:
+                sizes[node] = max(sizes[node] * taken[node], size / max(peers[node], 1e-6))
+            if not taken[node]:
+                cases[node] = (
+                    max(sided / SIDED, peers[node] / (nodes // 3 + BEYOND_A_THIRD)) / needed[node]
+                )
+                if cases[node] >= 1 and peers[node] / needed[node] > most:
+                    worst, most = node, peers[node] / needed[node]
+        if worst < 0:
+            break
+        taken[worst] = True
+    return cases, sizes

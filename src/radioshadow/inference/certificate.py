@@ -1,109 +1,172 @@
-"""How many nodes' links could be thrown out without changing the answer.
+"""How many nodes' influence could be removed with the evidence still favouring the answer.
 
-The answer leads each rival by a sum of one term a node pair. Throwing out k nodes removes only
-terms that touch them, so it costs at most the k largest per-node sums of positive terms.
+The answer leads each rival by a sum of one term a reading. Removing a node costs that lead at most
+the node's *support*, so the answer stands while its lead exceeds the k largest supports.
+
+- All its links: the sum of the terms that touch it, less half of the negative ones. A pair with
+  both ends removed is counted twice, which only errs on the safe side if its term is positive.
+- Broadcast: the sum of its reports' terms, plus what the rival would gain on the readings of it if
+  its transmit power were free.
+
+Nothing here is fitted to the frame, since the liars would have a say in that. The noise is the
+calibration's, no gain is allowed for, and a body has its usual size.
 """
 
 import numpy as np
 
 from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.compiled import compiled
-from radioshadow.inference.kernels import pair_gains
-from radioshadow.inference.scoring import Scan
+from radioshadow.compiled import compiled, missing
+from radioshadow.inference import kernels
+from radioshadow.inference.kernels import ZERO, F, fast_log, student
+from radioshadow.model.links import NOBODY, LinkModel
 
-TIE = 1e-3
+TIE = F(1e-3)
+SLACK_VARIANCE = 0.25  # dB², for a background that has drifted a little
+BESIDE_NODE = 0.5  # metres; one node can always hide someone who stands this close to it
 
 
-def tolerance(answer: Floats, empties: list[Floats], scan: Scan, rivals: Mask) -> int:
-    """The certificate of the link terms `answer` against `empties` and the `rivals` places."""
-    links = scan.links
-    nodes, spots = len(links.nodes), links.spot_count
-    limit = _against_scenes(answer, scan.spots, rivals[:spots], nodes, nodes)
-    if empties:
-        limit = _against_scenes(answer, np.array(empties), np.ones(1, bool), nodes, limit)
-    starts, entries = links.reach(scan.space)
-    return _against_cells(answer, scan.bands, starts, entries, rivals[spots:], nodes, limit)
+class Certifier:
+    def __init__(self, links: LinkModel, watched: Mask) -> None:
+        self._links = links
+        self.noise: Floats = links.quiet + links.asymmetry / 4 + np.float32(SLACK_VARIANCE)
+        """One reading's variance `[channel, pair]` with nobody near."""
+        beside_node = (
+            np.min([links.distances_from(node) for node in links.nodes], axis=0) < BESIDE_NODE
+        )
+        self.hiding_places: Mask = np.append(watched & ~beside_node, False)
+        """The cells in which a further person is a rival."""
+        self._nothing = np.zeros((*links.quiet.shape, 1), np.float32)
+
+    def certify(
+        self,
+        change: Floats,
+        cells: list[int],
+        answers: list[tuple[float, float]],
+        space: int,
+        baseline: int,
+    ) -> tuple[int, int]:
+        """Against the links attacker and the broadcast one, for people in `cells` who are reported
+        at `answers`. The rivals have one of them elsewhere or absent, or one person more."""
+        links = self._links
+        tables = links.mean[space], links.variance[space]
+
+        def scene(people: list[int], baseline: int) -> Floats:
+            effect = kernels.effect(*tables, np.array(people, np.intp), 1.0)
+            effect[0] += links.baselines[baseline]
+            effect[1] += self.noise
+            return effect
+
+        answer, surveyed = scene(cells, baseline), len(links.baselines) - 1
+        limits = np.full(2, (len(links.nodes) - 1) // 2)
+
+        def against(others: Floats, means: Floats, variances: Floats, rivals: Mask) -> None:
+            if limits[1]:
+                _lower(limits, change, links.pairs.index, answer, others, means, variances, rivals)
+
+        further = self.hiding_places.copy()
+        for number, position in enumerate(answers):
+            others = cells[:number] + cells[number + 1 :]
+            elsewhere = np.append(
+                links.distances_from(position) > links.parameters.same_place, True
+            )
+            further &= elsewhere
+            for level in {baseline, surveyed}:
+                against(scene(others, level), *tables, elsewhere)
+            if baseline:
+                against(scene(others, 0), self._nothing, self._nothing, elsewhere[NOBODY:])
+        if not cells and not further.any():
+            return 0, 0
+        for level in {baseline, surveyed}:
+            against(answer if level == baseline else scene(cells, level), *tables, further)
+        return int(limits[0]), int(limits[1])
 
 
 @compiled
-def _lead(answer: Floats, rival: Floats, terms: Floats, support: Floats) -> float:
-    """The answer's lead. Fills in its `terms[link]`, and its `support` from each node."""
-    nodes, lead = np.uint64(len(support)), np.float32(0)
-    for link in range(len(terms)):
-        terms[link] = answer[link] - rival[link]
-        lead += terms[link]
-    for one in range(nodes):
-        total = np.float32(0)
-        for other in range(one):
-            term = max(terms[one * nodes + other] + terms[other * nodes + one], np.float32(0))
-            total += term
-            support[other] += term
-        support[one] = total
-    return float(lead)
+def _lower(
+    limits: Ints,
+    change: Floats,
+    index: Ints,
+    answer: Floats,
+    others: Floats,
+    means: Floats,
+    variances: Floats,
+    rivals: Mask,
+) -> None:
+    """Lower `limits` to what the `answer` survives against `others` plus a body in each cell."""
+    channels, nodes, _ = change.shape
+    cells = len(rivals)
+    touching, reports = np.zeros((nodes, cells), F), np.zeros((nodes, cells), F)
+    power, lead = np.zeros((nodes, cells), F), np.zeros(cells, F)
+    sent, pull, heed = np.empty(cells, F), np.empty(cells, F), np.empty(cells, F)
+    for tx in range(nodes):
+        sent[:], pull[:], heed[:], count = 0, 0, 1e-6, ZERO
+        for rx in range(nodes):
+            for c in range(channels):
+                if not missing(change[c, rx, tx]):
+                    p, count = index[rx, tx], count + F(1)
+                    own = student(change[c, rx, tx] - answer[0, c, p], answer[1, c, p])
+                    error, base = change[c, rx, tx] - others[0, c, p], others[1, c, p]
+                    _add_reading(
+                        own,
+                        error,
+                        base,
+                        means[c, p],
+                        variances[c, p],
+                        reports[rx],
+                        touching[rx],
+                        sent,
+                        pull,
+                        heed,
+                    )
+        for cell in range(cells):
+            touching[tx, cell] += sent[cell]
+            # One reweighted least-squares step towards the power that suits the rival.
+            explained = pull[cell] * pull[cell] / (F(4) * heed[cell] * count + F(1e-6))
+            power[tx, cell] = F(-2.5) * count * fast_log(max(F(1) - explained, F(1e-3)))
+    for node in range(nodes):
+        for cell in range(cells):
+            lead[cell] += reports[node, cell]
+            reports[node, cell] += power[node, cell]
+    limits[0] = _survived(lead, touching, rivals, limits[0])
+    # The broadcast attacker can do nothing that the other cannot.
+    limits[1] = max(_survived(lead, reports, rivals, limits[1]), min(limits[0], limits[1]))
 
 
 @compiled
-def _survives(lead: float, support: Floats, limit: int, level: float) -> tuple[int, float]:
-    """How many of the largest `support` entries a lead can lose, up to `limit`. Spoils them.
+def _add_reading(
+    own: F, error: F, base: F, means: Floats, variances: Floats,
+    reported: Floats, touching: Floats, sent: Floats, pull: Floats, heed: Floats,
+) -> None:  # fmt: skip
+    for cell in range(len(means)):
+        left, spread = error - means[cell], base + variances[cell]
+        width = spread + F(0.25) * left * left
+        term = own - F(2) * fast_log(spread) + F(2.5) * fast_log(width)
+        support, weight = max(term, F(0.5) * term), F(1) / width
+        reported[cell] += term
+        touching[cell] += support
+        sent[cell] += support
+        pull[cell] += weight * left
+        heed[cell] += weight
 
-    For any `level`, the k largest add up to no more than k levels plus all that sticks out above
-    it. That settles most rivals at once, so a good level is returned for the next.
-    """
-    excess = np.float32(0)
-    for node in range(len(support)):
-        excess += max(support[node] - np.float32(level), np.float32(0))
-    if lead - limit * level - excess > TIE:
-        return limit, level
+
+@compiled
+def _survived(lead: Floats, support: Floats, rivals: Mask, limit: int) -> int:
+    """How many of its largest supports every rival's lead can lose, up to `limit`. Spoils them."""
+    nodes, cells = support.shape
+    left = np.where(rivals, lead, F(1e30))
+    largest, whose = np.empty(cells, F), np.zeros(cells, np.int32)
     for lost in range(limit):
-        largest = 0
-        for node in range(len(support)):
-            if support[node] > support[largest]:
-                largest = node
-        level = float(support[largest])
-        lead -= level
-        support[largest] = 0
-        if lead <= TIE:
-            return lost, level
-    return limit, level
-
-
-@compiled
-def _against_scenes(answer: Floats, fits: Floats, which: Mask, nodes: int, limit: int) -> int:
-    """`which` repeats along `fits`."""
-    terms, support = np.empty(nodes * nodes, np.float32), np.empty(nodes, np.float32)
-    level = 0.0
-    for rival in range(len(fits)):
-        if limit and which[rival % len(which)]:
-            lead = _lead(answer, fits[rival], terms, support)
-            limit, level = _survives(lead, support, limit, level)
-    return limit
-
-
-@compiled
-def _against_cells(
-    answer: Floats, bands: Floats, starts: Ints, entries: Ints, which: Mask, nodes: int, limit: int
-) -> int:
-    """A person in a cell differs from nobody, the last of `bands`, only at the cell's entries."""
-    terms, far_support = np.empty(nodes * nodes, np.float32), np.empty(nodes, np.float32)
-    far_lead = _lead(answer, bands[-1], terms, far_support)
-    gains = pair_gains(bands, np.ones(nodes * nodes, np.bool_), nodes)
-    extra, ends = np.empty(len(gains), np.float32), np.empty((len(gains), 2), np.uint8)
-    for one in range(nodes):
-        for other in range(one):
-            far = terms[one * nodes + other] + terms[other * nodes + one]
-            for entry in range(one * nodes + other, len(gains), nodes * nodes):
-                extra[entry] = max(far - gains[entry], np.float32(0)) - max(far, np.float32(0))
-                ends[entry, 0], ends[entry, 1] = one, other
-    support, level = np.empty(nodes, np.float32), 0.0
-    for cell in range(len(which)):
-        if limit and which[cell]:
-            gain = np.float32(0)
-            for node in range(nodes):
-                support[node] = far_support[node]
-            for index in range(starts[cell], starts[cell + 1]):
-                entry = entries[index]
-                gain += gains[entry]
-                support[ends[entry, 0]] += extra[entry]
-                support[ends[entry, 1]] += extra[entry]
-            limit, level = _survives(far_lead - float(gain), support, limit, level)
+        largest[:] = 0
+        for node in range(nodes):
+            for cell in range(cells):
+                larger = support[node, cell] > largest[cell]
+                whose[cell] = node if larger else whose[cell]
+                largest[cell] = max(support[node, cell], largest[cell])
+        least = F(1e30)
+        for cell in range(cells):
+            left[cell] -= largest[cell]
+            least = min(least, left[cell])
+            support[whose[cell], cell] = 0
+        if least <= TIE:
+            return lost
     return limit

@@ -1,106 +1,98 @@
-"""Following the background as it slowly changes, from what neither a person nor a liar explains."""
+"""Following the background as it slowly changes, where neither a person nor a liar is at work."""
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Mask
+from radioshadow.arrays import Arrays, Floats, Mask
 from radioshadow.averages import median_of_present
-from radioshadow.inference.estimate import Estimate
-from radioshadow.inference.likeness import Sighting
-from radioshadow.inference.stage import Report
+from radioshadow.model.links import LinkModel
 
 SAMPLE_SECONDS = 1.5  # drift is slow, so a frame now and then is enough
-UPDATE_SECONDS = 10.0
-NODE_SECONDS = 40.0  # time constant of a radio's gain, which many links vouch for
-LINK_SECONDS = 180.0  # time constant of one link's own change
-LARGEST_PULL_DB = 3.0  # a larger residual pulls no harder, so a link moves at most 1 dB a minute
-NODE_LEASH_DB = 5.0  # how far one node may drift from the rest before it stops being followed
-LINK_LEASH_DB = 15.0
-UNDISTURBED_VARIANCE = 0.7  # dB²; links that a person disturbs more are left alone
-UNREST_SECONDS = 20.0  # time constant of a restless link's variance
-LEAST_UNREST = 0.3  # dB²
+UPDATE_SECONDS = 6.0
+LARGEST_PULL_DB = 3.0
 
 
 class Drift:
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, links: LinkModel) -> None:
+        self._pairs, self._parameters, shape = links.pairs, links.parameters, links.usable.shape
         self.offset: Floats = np.zeros(shape, np.float32)
-        """How far each link has moved since calibration, in dB."""
+        """How far each link `[channel, rx, tx]` has moved since calibration, in dB."""
+        self.gains: Floats = np.zeros((2, shape[-1]), np.float32)
+        """The part of that which is each node's, as receiver and as sender."""
         self.unrest: Floats = np.zeros(shape, np.float32)
         """The variance that a fan, or a step not yet followed, adds to each link."""
-        self._residual = np.zeros(shape, np.float32)
-        self._seen_seconds = np.zeros(shape, np.float32)
+        self.pair_unrest = self._pairs.average(self.unrest)
+        self._samples: list[Floats] = []
         self._unsampled = self._sampled = 0.0
 
-    def follow(
-        self, report: Report, sighting: Sighting, people: list[Estimate], seconds: float
-    ) -> None:
-        """Learn from a frame that lasted `seconds`."""
+    def due(self, seconds: float) -> bool:
+        """Whether a frame that lasted `seconds` should be given to `learn`."""
         self._unsampled += seconds
-        if self._unsampled < SAMPLE_SECONDS and sighting is not Sighting.FURNITURE:
-            return
-        seconds, self._unsampled = min(self._unsampled, UPDATE_SECONDS), 0.0
-        residual, usable = _unexplained(report, sighting, people)
-        if sighting is Sighting.FURNITURE:
-            self._discount(residual, usable, report.verdict.scorer.quiet.reshape(usable.shape))
-        elif self.unrest.any():
-            rate = np.float32(min(seconds / UNREST_SECONDS, 0.2)) * usable * (self.unrest > 0)
-            self.unrest += rate * (residual**2 - self.unrest)
-            self.unrest *= self.unrest > LEAST_UNREST
+        return self._unsampled >= SAMPLE_SECONDS
 
-        if (shared := report.verdict.scorer.shifts.shared) is not None:
-            residual = residual + shared.reshape(usable.shape[1:])
-        weight = usable * np.float32(seconds)
-        self._residual += residual * weight
-        self._seen_seconds += weight
+    def learn(self, residual: Floats, gains: Floats, free: Mask, nodes: Mask) -> None:
+        """Learn from a frame's `residual[channel, rx, tx]`, of which `gains` are part.
+
+        Only the pairs `[channel, pair]` that are `free` of people and of doubt teach their own
+        level, and only those `nodes` their gain.
+        """
+        parameters = self._parameters
+        seconds, self._unsampled = min(self._unsampled, UPDATE_SECONDS), 0.0
+        self._move_gains(gains * nodes * (seconds / parameters.node_seconds))
+        residual = residual - gains[0][:, None] - gains[1]
+        self._samples.append(np.where(self._pairs.both_ways(free), residual, np.float32(np.nan)))
         self._sampled += seconds
         if self._sampled >= UPDATE_SECONDS:
-            self._update()
-            self._residual[:] = self._seen_seconds[:] = self._sampled = 0
+            self._update(np.array(self._samples), nodes)
+            self._samples, self._sampled = [], 0.0
 
-    def _discount(self, residual: Floats, usable: Mask, quiet: Floats) -> None:
-        """Stop heeding the links that something other than a person has disturbed."""
-        squares = residual**2
-        self.unrest = np.maximum(self.unrest, squares * (usable & (squares > 9 * quiet)))
+    def _update(self, samples: Floats, nodes: Mask) -> None:
+        parameters, pairs = self._parameters, self._pairs
+        present = np.isfinite(samples)
+        count, values = present.sum(axis=0, dtype=np.float32), np.where(present, samples, 0)
+        count[count == 0] = np.nan
+        residual = np.clip(values.sum(axis=0) / count, -LARGEST_PULL_DB, LARGEST_PULL_DB)
+        self._move_gains(_node_shares(residual) * nodes * (self._sampled / parameters.node_seconds))
+        # Radio is reciprocal, so a link's own drift is too: no slow lie in one direction is learnt.
+        step = np.nan_to_num(pairs.both_ways(pairs.average(residual))) * (
+            self._sampled / parameters.link_seconds
+        )
+        self.offset = self.offset + step.astype(np.float32)
+        shared = (values * values.swapaxes(-1, -2)).sum(axis=0) / count
+        self.unrest += np.nan_to_num(0.3 * (np.clip(shared - 2, 0, 64) - self.unrest))
+        self.pair_unrest = pairs.average(self.unrest)
 
-    def _update(self) -> None:
-        residual = self._residual / np.where(self._seen_seconds > 0, self._seen_seconds, np.nan)
-        residual = np.clip(residual, -LARGEST_PULL_DB, LARGEST_PULL_DB)
-        # A node's share also reaches the links that a person is standing in.
-        step = _node_shares(residual) * (self._sampled / NODE_SECONDS)
-        step = step + np.nan_to_num(residual) * self._seen_seconds / LINK_SECONDS
-        offset = np.clip(self.offset + step, -LINK_LEASH_DB, LINK_LEASH_DB)
-        if np.abs(offset).max() > NODE_LEASH_DB:
-            offset -= _node_shares(offset - np.median(offset), beyond=NODE_LEASH_DB)
-        self.offset = offset.astype(np.float32)
+    def _move_gains(self, step: Floats) -> None:
+        if step.any():
+            gains, leash = self.gains + step, self._parameters.largest_shift_db
+            usual = np.median(gains, axis=1, keepdims=True)
+            step = (np.clip(gains, usual - leash, usual + leash) - self.gains).astype(np.float32)
+            self.gains = self.gains + step
+            self.offset = self.offset + step[0][:, None] + step[1]
+
+    def accept(self, node: int, level: Floats) -> None:
+        """Move a node's links to its `level`, and measure its drift from there."""
+        step = level - (self.gains[:, node] - np.median(self.gains, axis=1))
+        self.offset[:, node] += step[0]
+        self.offset[:, :, node] += step[1]
+        self.gains[:, node] = np.median(self.gains, axis=1)
+
+    def memory(self) -> Arrays:
+        return {"drift": self.offset, "gains": self.gains, "unrest": self.unrest}
+
+    def restore(self, memory: Arrays) -> None:
+        self.offset, self.gains, self.unrest = memory["drift"], memory["gains"], memory["unrest"]
+        self.pair_unrest = self._pairs.average(self.unrest)
 
 
-def _unexplained(report: Report, sighting: Sighting, people: list[Estimate]) -> tuple[Floats, Mask]:
-    """Each link's residual, and the trusted links that nobody may be standing in.
-
-    Leaving the rest alone is why a still person never fades.
-    """
-    verdict, trusted = report.verdict, ~report.doubted
-    usable = np.isfinite(verdict.residual) & ~verdict.falsified & trusted & trusted[:, None]
-    scene, places = verdict.best.scene, {person.place for person in people}
-    if people and sighting in (Sighting.PERSON, Sighting.TELLING):
-        places.update(scene.places)
-    else:
-        scene = scene.with_people()
-    for place in places:
-        _, variance = verdict.links.body_effect(place, verdict.outcome.occupied.scene.space)
-        usable &= (variance < UNDISTURBED_VARIANCE).reshape(usable.shape)
-    return verdict.scorer.expect(scene)[0].reshape(usable.shape), usable
-
-
-def _node_shares(links: Floats, beyond: float = 0.0) -> Floats:
+def _node_shares(links: Floats) -> Floats:
     """The part of `[channel, rx, tx]` that each receiver and sender has on most of its links.
 
     Medians, so that a minority of lying peers cannot move an honest node's share.
     """
     nodes = links.shape[-1]
-    shares: Floats = np.zeros((nodes, nodes), np.float32)
-    for axis in (1, 2):
-        own = (links - shares).swapaxes(0, axis).reshape(nodes, -1)
+    shares: Floats = np.zeros((2, nodes), np.float32)
+    for side in (0, 1):
+        own = (links - shares[0][:, None]).swapaxes(0, side + 1).reshape(nodes, -1)
         enough = 3 * np.isfinite(own).sum(axis=1) >= own.shape[1]
-        share = np.where(enough, median_of_present(own, axis=1), 0)
-        shares = shares + np.expand_dims(share - share.clip(-beyond, beyond), 2 - axis)
+        shares[side] = np.where(enough, median_of_present(own, axis=1), 0)
     return shares

@@ -1,94 +1,190 @@
-"""The compiled inner loops of scoring. Everything is float32."""
+"""The compiled inner loops of the likelihood. Everything is float32.
+
+A pair of nodes gives two readings, a and b. Their mean carries the body, and their difference
+nothing but noise:
+
+    log p(a, b) = T((a + b)/2 − μ; v + σ_m²) + T((a − b)/2; σ_d²) − log 2
+
+T is the log-density of Student's t with four degrees of freedom. Each term has a floor, the
+density of an outlier, so that no one reading can veto a hypothesis.
+
+`readings[4, channel, pair]` holds a, b, and 1 or 0 for whether each is present.
+`quiet[3, channel, pair]` holds σ_m², σ_d² and the link's sensitivity to disturbances.
+`noise` holds a receiver's added variance, a disturbance's variance and the log share of outliers.
+"""
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints, Mask
-from radioshadow.compiled import compiled
+from radioshadow.arrays import Floats, Ints
+from radioshadow.compiled import compiled, missing
 
-DEGREES = np.float32(6.0)  # of Student's t: real links stray further than a Gaussian allows
+F = np.float32
+ZERO, HALF, ONE, LOG_TWO = F(0), F(0.5), F(1), F(np.log(2))
+OUTLIER_VARIANCE, JUNK_VARIANCE, PLAUSIBLE_VARIANCE = F(36), F(18**2), F(3)
+RARE = F(np.log(0.01))
 
 
 @compiled
-def _log(value: np.float32) -> np.float32:
+def fast_log(value: F) -> F:
     """The logarithm to within 0.001, from the float's bits. Unlike libm's, it vectorises."""
-    bits = np.float32(value).view(np.int32)
-    rest = np.float32(np.int32(bits & 0x7FFFFF)) * np.float32(2.0**-23)
-    bend = rest * (np.float32(1) - rest) * (np.float32(0.2931) - np.float32(0.1085) * rest)
-    return np.float32(bits) * np.float32(0.6931472 / 2**23) - np.float32(88.02969) + bend
+    bits = F(value).view(np.int32)
+    rest = F(np.int32(bits & 0x7FFFFF)) * F(2.0**-23)
+    bend = rest * (ONE - rest) * (F(0.2931) - F(0.1085) * rest)
+    return F(bits) * F(0.6931472 / 2**23) - F(88.02969) + bend
 
 
 @compiled
-def link_fits(
-    residual: Floats,
-    variance: Floats,
-    weight: Floats,
-    floor: Floats,
-    added_mean: Floats,
-    added_variance: Floats,
+def student(error: F, variance: F) -> F:
+    """T, less a constant."""
+    return F(2) * fast_log(variance) - F(2.5) * fast_log(variance + F(0.25) * error * error)
+
+
+@compiled
+def split(change: Floats, ends: Ints) -> Floats:
+    """`[channel, rx, tx]` as `readings`."""
+    readings = np.zeros((4, len(change), ends.shape[1]), F)
+    for channel in range(len(change)):
+        for pair in range(ends.shape[1]):
+            for side in range(2):
+                value = change[channel, ends[side, pair], ends[1 - side, pair]]
+                if not missing(value):
+                    readings[side, channel, pair], readings[2 + side, channel, pair] = value, ONE
+    return readings
+
+
+@compiled
+def _asymmetry_term(half_difference: F, variance: F) -> F:
+    floor = RARE + student(half_difference, OUTLIER_VARIANCE)
+    return max(student(half_difference, variance), floor) - LOG_TWO
+
+
+@compiled
+def observe(readings: Floats, quiet: Floats, heeded: Floats, noise: Floats) -> Floats:
+    """What a scan needs `[4, channel, pair]`: each pair's value, its variance with nobody there,
+    its weight and its floor. `heeded[2, pair]` is 1 for the directions to use."""
+    _, channels, pairs = readings.shape
+    view = np.empty((4, channels, pairs), F)
+    # Channels fade together in part, so C of them are worth about √C independent ones.
+    weight, white, diffuse, outliers = F(channels**-0.5), HALF * noise[0], noise[1], noise[2]
+    for c in range(channels):
+        for p in range(pairs):
+            a, b = readings[0, c, p], readings[1, c, p]
+            has_a, has_b = readings[2, c, p] * heeded[0, p], readings[3, c, p] * heeded[1, p]
+            both, asymmetry = has_a * has_b, quiet[1, c, p] + white
+            value = (has_a * a + has_b * b) * (ONE - HALF * both)
+            # If the directions disagree, the truth may be at either.
+            doubt = max(F(0.25) * (a - b) * (a - b) - F(4) * asymmetry, ZERO)
+            variance = quiet[0, c, p] + white + diffuse * quiet[2, c, p]
+            view[0, c, p] = value
+            view[1, c, p] = variance + both * doubt + (ONE - both) * asymmetry
+            view[2, c, p] = weight * max(has_a, has_b)
+            view[3, c, p] = outliers + student(value, OUTLIER_VARIANCE)
+    return view
+
+
+@compiled
+def mean_terms(view: Floats, mean: Floats, variance: Floats) -> Floats:
+    """Each pair's first term, summed over channels, for a scene's `mean` and `variance`."""
+    terms = np.zeros(view.shape[2], F)
+    for c in range(view.shape[1]):
+        for p in range(len(terms)):
+            fit = student(view[0, c, p] - mean[c, p], view[1, c, p] + variance[c, p])
+            terms[p] += view[2, c, p] * max(fit, view[3, c, p])
+    return terms
+
+
+@compiled
+def asymmetry_terms(readings: Floats, quiet: Floats, white: F) -> Floats:
+    """Each pair's second term, where both directions are present."""
+    _, channels, pairs = readings.shape
+    terms, weight = np.zeros(pairs, F), F(channels**-0.5)
+    for c in range(channels):
+        for p in range(pairs):
+            half_difference = HALF * (readings[0, c, p] - readings[1, c, p])
+            term = _asymmetry_term(half_difference, quiet[1, c, p] + HALF * white)
+            terms[p] += weight * readings[2, c, p] * readings[3, c, p] * term
+    return terms
+
+
+@compiled
+def _junk(value: F) -> F:
+    return -HALF * (value * value / JUNK_VARIANCE + F(np.log(JUNK_VARIANCE)))
+
+
+@compiled
+def _forged(value: F, quiet: F) -> F:
+    """A false report is junk, or like a person elsewhere, or like the empty area."""
+    return max(_junk(value), student(value, F(2) * PLAUSIBLE_VARIANCE), student(value, quiet)) - ONE
+
+
+@compiled
+def lie_terms(readings: Floats, quiet: Floats) -> Floats:
+    """`[4, pair]`: the terms of a forged a, of a forged b, of junk both ways, and of a plausible
+    forgery of both."""
+    _, channels, pairs = readings.shape
+    terms, weight = np.zeros((4, pairs), F), F(channels**-0.5)
+    for c in range(channels):
+        for p in range(pairs):
+            a, b = readings[0, c, p], readings[1, c, p]
+            has_a, has_b = weight * readings[2, c, p], weight * readings[3, c, p]
+            calm, both = quiet[0, c, p] + quiet[1, c, p], has_a * readings[3, c, p]
+            value = (a + b) * (HALF if both > 0 else ONE)
+            plausible = student(value, calm + PLAUSIBLE_VARIANCE * quiet[2, c, p])
+            terms[0, p] += has_a * _forged(a, calm)
+            terms[1, p] += has_b * _forged(b, calm)
+            terms[2, p] += has_a * _junk(a) + has_b * _junk(b)
+            terms[3, p] += max(has_a, has_b) * max(plausible, _junk(value) - ONE)
+            terms[3, p] += both * _asymmetry_term(HALF * (a - b), quiet[1, c, p])
+    return terms
+
+
+@compiled
+def scan(
+    view: Floats, mean: Floats, variance: Floats, means: Floats, variances: Floats, size: float
 ) -> Floats:
-    """The log-density `[option, link]` of each reading, never below `floor`, over all channels.
+    """How much better the frame fits with one more body, of that `size`, in each cell.
 
-    The first four are `[channel, link]`; each option adds a mean and a variance to them.
+    `means` and `variances` are the link model's tables `[channel, pair, cell]`.
     """
-    options, channels, links = added_mean.shape
-    half = np.float32(0.5)
-    fits = np.zeros((options, links), np.float32)
-    for option in range(options):
-        for channel in range(channels):
-            for link in range(links):
-                error = residual[channel, link] - added_mean[option, channel, link]
-                scale = variance[channel, link] + added_variance[option, channel, link]
-                density = half * DEGREES * _log(scale) - half * (DEGREES + np.float32(1)) * _log(
-                    scale + error * error * (np.float32(1) / DEGREES)
-                )
-                fits[option, link] += weight[channel, link] * max(density, floor[channel, link])
-    return fits
-
-
-@compiled
-def pair_gains(bands: Floats, believed: Mask, nodes: int) -> Floats:
-    """How much better than the last band each of `[band, link]` fits, both directions added up."""
-    gains = np.zeros(bands.shape, np.float32)
-    for band in range(len(bands) - 1):
-        gain = gains[band]
-        for link in range(len(gain)):
-            gain[link] = (bands[band, link] - bands[-1, link]) * np.float32(believed[link])
-        for rx in range(nodes):
-            row = gain[rx * nodes : rx * nodes + rx]
-            column = gain[rx::nodes]
-            for tx in range(rx):
-                row[tx] += column[tx]
-    return gains.reshape(bands.size)
-
-
-@compiled
-def spot_gains(fits: Floats, nobody: Floats, believed: Mask, spots: int) -> Floats:
-    """How much better than `nobody` each spot fits, at the best of its rows of `fits`."""
-    gains = np.full(spots, -1e30, np.float32)
-    for row in range(len(fits)):
-        total = np.float32(0)
-        for link in range(len(nobody)):
-            total += (fits[row, link] - nobody[link]) * np.float32(believed[link])
-        gains[row % spots] = max(gains[row % spots], total)
+    totals, factor, scale = np.zeros(means.shape[2], F), F(size), F(abs(size))
+    for c in range(view.shape[1]):
+        for p in range(view.shape[2]):
+            weight = view[2, c, p]
+            if weight > 0:
+                error, floor = view[0, c, p] - mean[c, p], view[3, c, p]
+                base, shift, spread = view[1, c, p] + variance[c, p], means[c, p], variances[c, p]
+                for cell in range(len(totals)):
+                    fit = student(error - factor * shift[cell], base + scale * spread[cell])
+                    totals[cell] += weight * max(fit, floor)
+    gains: Floats = totals[:-1] - totals[-1]
     return gains
 
 
 @compiled
-def cell_totals(gains: Floats, starts: Ints, entries: Ints) -> Floats:
-    """For each cell, the sum of `gains` at its own run of `entries`."""
-    totals = np.empty(len(starts) - 1, np.float32)
-    for cell in range(len(totals)):
-        total = np.float32(0)
-        for entry in range(starts[cell], starts[cell + 1]):
-            total += gains[entries[entry]]
-        totals[cell] = total
-    return totals
+def effect(means: Floats, variances: Floats, cells: Ints, size: float) -> Floats:
+    """The mean and variance `[2, channel, pair]` of bodies in these cells. Both add up."""
+    total = np.zeros((2, *means.shape[:2]), F)
+    for cell in cells:
+        for c in range(means.shape[0]):
+            for p in range(means.shape[1]):
+                total[0, c, p] += F(size) * means[c, p, cell]
+                total[1, c, p] += F(abs(size)) * variances[c, p, cell]
+    return total
 
 
 @compiled
-def shortfall(fit: Floats, other: Floats, believed: Mask) -> float:
-    """By how much `other` fits better, summed over the believed links on which it does."""
-    total = np.float32(0)
-    for link in range(len(fit)):
-        total += max(other[link] - fit[link], np.float32(0)) * np.float32(believed[link])
-    return float(total)
+def body_fits(
+    view: Floats, level: Floats, means: Floats, variances: Floats, cell: int, sizes: Floats
+) -> Floats:
+    """`[surroundings, size]`: how well each kind of body fits in a cell, over the `level`."""
+    fits = np.empty((len(means), len(sizes)), F)
+    scaled = np.empty((2, *level.shape), F)
+    for space in range(len(means)):
+        unit = effect(means[space], variances[space], np.full(1, cell), 1.0)
+        for index in range(len(sizes)):
+            for c in range(level.shape[0]):
+                for p in range(level.shape[1]):
+                    scaled[0, c, p] = level[c, p] + sizes[index] * unit[0, c, p]
+                    scaled[1, c, p] = abs(sizes[index]) * unit[1, c, p]
+            fits[space, index] = mean_terms(view, scaled[0], scaled[1]).sum()
+    return fits

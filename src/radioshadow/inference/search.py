@@ -1,235 +1,200 @@
-"""Finding the scene that explains a frame with the fewest lying nodes."""
+"""Each track's likelihood over the floor, given where the other people are.
 
-from dataclasses import dataclass
-from itertools import product
+For track k, with the others in their best cells,
+
+    look_k(x) = [log p(frame | others, x) − log p(frame | others)] / temperature
+
+The two scores are fitted in full at the best x, and the rest of the map is scanned under that fit.
+"""
+
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Mask
-from radioshadow.inference.kernels import shortfall
-from radioshadow.inference.peeling import JUNK, PLAUSIBLE
-from radioshadow.inference.scoring import Explanation, FrameScorer, Scan, Scene
-from radioshadow.model import body
+from radioshadow.arrays import Floats
+from radioshadow.inference import collusion
+from radioshadow.inference.causes import Causes
+from radioshadow.inference.likelihood import Explanation, FrameLikelihood, Scene
+from radioshadow.inference.track import Track, weigh
 
 MOST_PEOPLE = 3
-PERSON_PRICE = 25.0  # what a further person must add to the score...
-PERSON_SHARE = 0.25  # ...and at least this share of what each one before added
-FAINTEST_SHADOW = -3.0  # below this a further "person" only flutters, as a fan does
-CALM_LEVELS = 4  # of the noise ladder
-PLAIN_SIGHT = 30.0  # a shadow that gains this much needs no help from scatter
-NEXT_DOOR, OFF_SURVEY = 1.3, 0.45  # metres
-NEW_SHADOW_DB = 4.0
-ELBOW_ROOM = 0.55  # metres between two people
-
-_score = attrgetter("score")
+IMPOSSIBLE = -1e3
 
 
-@dataclass(frozen=True)
-class Outcome:
-    empty: Explanation
-    """The best explanation with nobody there."""
-    occupied: Explanation
-    """The best one with somebody."""
-    gains: tuple[Floats, ...]
-    """For each of those people, how well each place fits them, given the others."""
-    singles: tuple[Explanation, ...]
-    """Every explanation with one person that was tried."""
+class Outcome(NamedTuple):
+    best: Explanation
+    """With the people who are seen, or else with nobody."""
+    people: Scene
+    """Those people alone, and the kind of body and baseline that were found."""
+    disturbed: bool
+    """Whether nobody fits only with more than an empty area shows."""
+    stale: bool
+    """Whether what fits best is a shadow that has left the background."""
+    spare: Floats
+    """The look for one more person than are seen."""
 
 
 class Search:
-    def __init__(self, scorer: FrameScorer) -> None:
-        self.scorer, self.links = scorer, scorer.links
-        self._tried: dict[Scene, Explanation] = {}
-        self._scans: dict[tuple[Scene, int], Scan] = {}
-        self.copied: list[Explanation] = []
-        """The scenes that nodes may be copying; their lies follow `PLAUSIBLE`, in this order."""
-        self._everything: Mask = np.ones(scorer.change.shape[1], bool)
+    """`guide` explains the frame by `scene`, which is the last frame's."""
 
-    def run(self) -> Outcome:
-        for baseline in range(len(self.links.baselines)):
-            self.explain(Scene((), self.links.spaces[0], baseline))
-        empty = self._best(0)
-        views = [self._everything, empty.believed] if empty.liars else [self._everything]
-        start = empty
-        if empty.swamped:
-            # Most nodes sending junk looks much like noise, until the few honest ones are heard.
-            start = self.scorer.explain(empty.scene, levels=CALM_LEVELS)
-            views = [start.believed]
-        if self.links.spot_count:
-            for believed in views:
-                self._try_best_spot(self.scan(start.scene, start.noise), believed)
-        if not self.links.spot_count or not self._best(1).flawless:
-            self._try_cells(start, views)
-        occupied, gains = self._settle(self._best(1))
+    def __init__(
+        self, frame: FrameLikelihood, causes: Causes, guide: Explanation, scene: Scene
+    ) -> None:
+        self._frame, self._links, self._causes = frame, frame.links, causes
+        self._parameters = frame.links.parameters
+        self._best, self._scene, self._contested = guide, scene, False
+        # The receivers' own noise is independent from link to link, and needs no tempering.
+        shared = 1 / (1 + float(frame.model.whites[guide.white]) / 9)
+        self._temperature = 1 + (frame.links.temperature(scene.cells) - 1) * shared
 
-        leader = max(self._best(0), occupied, key=_score)
-        if self._may_be_collusion(leader):
-            self._allow_for_copies(leader)
-            occupied, gains = self._settle(self._best(1))
-            if occupied.liars and self._missed_by_survey(occupied):
-                self._forget_spots()
-                occupied, gains = self._settle(self._best(1), moves=0)
-        empty = self._best(0)
-        singles = tuple(tried for tried in self._tried.values() if len(tried.scene.places) == 1)
-
-        while len(occupied.scene.places) < MOST_PEOPLE and occupied.score > empty.score:
-            each = (occupied.score - empty.score) / len(occupied.scene.places)
-            crowd = self._add_person(occupied, max(PERSON_PRICE, PERSON_SHARE * each))
-            if crowd is None:
+    def run(self, tracks: list[Track], newcomer: Track) -> Outcome:
+        """Give every track its look. Copies of `newcomer` are added as the tracks get used up."""
+        seen = self._revisit([track for track in tracks if track.cell is not None], [])
+        waiting = [track for track in tracks if track.cell is None and not track.observed]
+        while True:
+            if not waiting and len(tracks) < MOST_PEOPLE:
+                waiting.append(newcomer.copy())
+                tracks += waiting
+            found, spare = self._look_for(waiting or [newcomer.copy()], seen)
+            if found not in waiting:
                 break
-            occupied, gains = crowd
-        return Outcome(empty, occupied, gains, singles)
+            waiting.remove(found)
+            # Someone who was placed alone may have been drawn towards the newcomer.
+            seen = [*self._revisit(seen, [found]), found]
+        people = self._scene.of(_cells(seen))
+        if missing := [track for track in tracks if track.confirmed and track.cell is None]:
+            faint = self._faint_look(people)
+            for track in missing:
+                track.miss(faint)
+        if seen:
+            return Outcome(self._frame.explain(people), people, False, False, spare)
+        nobody, _ = self._causes.best(people)
+        return Outcome(nobody, people, *self._causes.describe(nobody), spare)
 
-    def explain(self, scene: Scene) -> Explanation:
-        if scene not in self._tried:
-            self._tried[scene] = self.scorer.explain(scene)
-        return self._tried[scene]
+    def _revisit(self, seen: list[Track], fixed: list[Track]) -> list[Track]:
+        """Place each of `seen` again, given the rest. Returns those who are still seen."""
+        for track in list(seen):
+            seen.remove(track)
+            if self._look_for([track], seen + fixed)[0]:
+                seen.append(track)
+        return seen
 
-    def scan(self, scene: Scene, noise: int) -> Scan:
-        if (scene, noise) not in self._scans:
-            self._scans[scene, noise] = self.scorer.scan(scene, noise)
-        return self._scans[scene, noise]
+    def _look_for(self, tracks: list[Track], others: list[Track]) -> tuple[Track | None, Floats]:
+        """The one of `tracks` that the frame shows, if any, and the look that they all get."""
+        frame, parameters, cells = self._frame, self._parameters, _cells(others)
+        prior = np.maximum.reduce([t.present for t in tracks]) if tracks[1:] else tracks[0].present
+        gains, cell = self._scan(self._best, cells, prior)
+        followed, toll = tracks[0].cell is not None, 0.0
+        doubtful = frame.newly_aside(self._best) or self._best.paid > 0
+        if not cells:
+            doubtful |= not followed and collusion.misfits(frame, self._best) is not None
+            if gains[cell] > 0 or doubtful or followed or self._best.level:
+                gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
+        elif gains[cell] > 0 or doubtful:
+            lead = frame.explain(self._scene.of(cells)).score - self._causes.best(self._scene)[1]
+            share = parameters.crowd_share * max(lead, 0) / len(cells) / self._temperature
+            toll = parameters.crowd_penalty + share
+            if gains[cell] > toll or doubtful or followed:
+                gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
+        look = gains / np.float32(self._temperature)
+        for track in tracks:
+            ignored = self._links.ignored
+            track.observe(
+                look
+                if track.confirmed or ignored is None
+                else np.where(ignored, np.minimum(look, 0), look),
+                toll,
+            )
+        found = max(tracks, key=attrgetter("evidence"))
+        found.cell = found.peak if found.shown else None
+        self._best = frame.explain(self._scene.of(_cells([*others, found])))
+        return (None if found.cell is None else found), look
 
-    def _best(self, people: int) -> Explanation:
-        return max([e for e in self._tried.values() if len(e.scene.places) == people], key=_score)
+    def _scan(
+        self, guide: Explanation, others: tuple[int, ...], prior: Floats
+    ) -> tuple[Floats, int]:
+        """The gain from one more body in each cell, and the likeliest cell."""
+        links, scene = self._links, self._scene
+        gains = self._frame.scan(self._frame.view(guide), scene.of(others), scene.space, scene.size)
+        for other in others:
+            gains[links.near(other, self._parameters.elbow_room)] = IMPOSSIBLE
+        return gains, weigh(prior, gains, 1 / self._temperature)[2]
 
-    def _try_best_spot(self, scan: Scan, believed: Mask) -> None:
-        self.explain(scan.spot_scene(int((scan.spots @ believed.astype(np.float32)).argmax())))
+    def _fit_in_full(
+        self, gains: Floats, cell: int, others: tuple[int, ...], prior: Floats, doubtful: bool
+    ) -> Floats:
+        """Fit the scene with someone in `cell`, and scan again while that changes the view."""
+        frame, guide, scanned = self._frame, self._best, self._scene
 
-    def _try_cells(self, empty: Explanation, views: list[Mask]) -> None:
-        """The first kind of space; then a broad body if somebody is plain to see, or faint ones."""
-        first, *others = (empty.scene._replace(space=space) for space in self.links.spaces)
-        for believed in views:
-            self._try_best_cell(first, empty.noise, believed)
-        plain = (self._best(1).score - empty.score) * self.scorer.channel_weight > PLAIN_SIGHT
-        for nobody in others:
-            if plain == (body.SURROUNDINGS[nobody.space] is body.BROAD):
-                found = self._try_best_cell(nobody, empty.noise, views[0] if plain else views[-1])
-                # These models are loose enough to fit a stale calibration better than the person.
-                if self.scorer.shadow(found, found.scene.places[0]) < FAINTEST_SHADOW:
-                    del self._tried[found.scene]
+        def own_cell(it: Explanation) -> int:
+            return next((it for it in it.scene.cells if it not in others), cell)
 
-    def _try_best_cell(self, nobody: Scene, noise: int, believed: Mask) -> Explanation:
-        first = self.links.spot_count
-        cell = int(self._gains(nobody, noise, believed)[first:].argmax())
-        return self.explain(nobody.with_people(first + cell))
+        def worth(it: Explanation) -> float:
+            return it.score / self._temperature + float(np.log(prior[own_cell(it)] + 1e-300))
 
-    def _gains(self, others: Scene, noise: int, believed: Mask) -> Floats:
-        gains = self.scan(others, noise).gains(believed) - self.links.entry_prices
-        for place in others.places:
-            gains[self.links.distances_from(self.links.places[place]) < ELBOW_ROOM] = gains.min()
-        return gains
-
-    def _settle(self, start: Explanation, moves: int = 2) -> tuple[Explanation, tuple[Floats, ...]]:
-        """Move each person to their best place, given the others, until none wants to move."""
-        best = start
-        for moves_left in range(moves * len(start.scene.places), -1, -1):
-            maps = []
-            for place in best.scene.places:
-                others = best.scene.without(place)
-                maps.append(self._gains(others, best.noise, best.believed))
-                target = int(maps[-1].argmax())
-                if moves_left and target != place:
-                    moved = self.explain(others.with_people(*sorted((*others.places, target))))
-                    if moved.score > best.score:
-                        best = moved
-                        break
-            else:
+        found = self._explain_with(guide, others, cell)
+        if doubtful:
+            # The nodes that were set aside, or given a gain, may be those that see this person.
+            trusting = guide._replace(states=frame.known, readings=frame.readings)
+            other = self._explain_with(trusting, others, self._scan(trusting, others, prior)[1])
+            found = max(found, other, key=worth)
+        if not others and not self._contested:
+            leader = max(found, frame.explain(self._scene.of(())), key=attrgetter("score"))
+            if (odd := collusion.misfits(frame, leader)) is not None:
+                self._contested = True
+                found = max(collusion.rivals(frame, leader, found, odd), key=worth)
+                self._causes.add_baselines()
+        nobody, without = self._causes.best(self._scene)
+        if others:
+            nobody = frame.explain(self._scene.of(others))
+            without = nobody.score
+        for _ in range(2):
+            if found.score <= without:
                 break
-        return best, tuple(maps)
+            self._scene = found.scene
+            if _same_view(guide, found) and scanned.of(()) == found.scene.of(()):
+                break
+            guide, scanned = found, found.scene
+            gains, cell = self._scan(guide, others, prior)
+            found = max(found, self._explain_with(guide, others, cell), key=worth)
+        if found.score > without:
+            return gains + np.float32(found.score - without - gains[own_cell(found)])
+        if not others:
+            self._scene = self._scene._replace(size=1.0, baseline=nobody.scene.baseline)
+        if nobody is not guide or scanned.size != self._scene.size:
+            gains = frame.scan(
+                frame.view(nobody), nobody.scene, self._scene.space, self._scene.size
+            )
+        return np.minimum(gains, 0)
 
-    def _may_be_collusion(self, leader: Explanation) -> bool:
-        if leader.noise and self.links.spot_count:
-            return True
-        if any(self.links.beside_node[place] for place in leader.scene.places):
-            return True
-        return bool(leader.liars and (leader.lies * ~self.scorer.shifts.own.any(axis=0)).any())
+    def _explain_with(self, guide: Explanation, others: tuple[int, ...], cell: int) -> Explanation:
+        """With one more person. The first sets the kind of body."""
+        frame, scene = self._frame, self._scene.of(tuple(sorted({*others, cell})))
+        if others:
+            return frame.explain(scene)
+        view = frame.view(guide)
+        space, size, fit, shadow = frame.best_body(view, scene)
+        self._causes.consider(view, scene, fit, shadow)
+        return frame.explain(Scene(scene.cells, space, size, scene.baseline))
 
-    def _allow_for_copies(self, leader: Explanation) -> None:
-        """Let nodes lie by copying a rival scene, and weigh the leading scenes again.
+    def _faint_look(self, people: Scene) -> Floats:
+        """The look for someone who has lain down, or who is what passes for a pet."""
+        frame, plain = self._frame, self._frame.explain(people)
+        gains = frame.scan(frame.view(plain), people, people.space, self._parameters.faintest_size)
+        rival = plain.score if people.cells else self._causes.best(people)[1]
+        gains -= np.float32(min(max(rival - plain.score, 0), max(gains.max(), 0)))
+        return np.minimum(gains, 0) / np.float32(self._temperature)
 
-        Colluding nodes fit their false scene as well as honest ones fit the true one. Once either
-        side may be called a copy of the other, what decides is how many nodes each must blame.
-        """
-        if self.links.spot_count:
-            # The other side of the story is in the links that the leader fits worst.
-            scan = self.scan(leader.scene.with_people(), leader.noise)
-            self._try_best_spot(scan, leader.fit < self.scorer.lies.fits[PLAUSIBLE])
-            hope = np.maximum(scan.spots, leader.fit).sum(axis=1)
-            self.explain(scan.spot_scene(int(hope.argmax())))
-            if leader.liars:
-                self._try_best_spot(scan, ~leader.believed)
-        leading: list[Explanation] = []
-        for tried in sorted(self._tried.values(), key=_score, reverse=True):
-            if tried.scene.places and len(leading) < 3 and not self._repeats(tried, leading):
-                leading.append(tried)
-        rivals = leading + [tried for tried in self._tried.values() if not tried.scene.places]
-        self.scorer.allow_copies_of(rivals)
-        self.copied = rivals
-        self._tried.clear()
-        for rival, baseline in product(rivals, range(len(self.links.baselines))):
-            self.explain(Scene(rival.scene.places, rival.scene.space, baseline))
 
-    def _missed_by_survey(self, spot: Explanation) -> bool:
-        """Whether a spot's "liars" only see the person beside it, where no survey stood.
+def _cells(tracks: list[Track]) -> tuple[int, ...]:
+    return tuple(sorted({track.cell for track in tracks if track.cell is not None}))
 
-        A neighbour's fingerprint can outscore the physical model, but it lacks the new shadows.
-        """
-        links, place = self.links, spot.scene.places[0]
-        if place >= links.spot_count:
-            return False
-        empty = self._best(0)
-        unshadowed = np.maximum(spot.fit, empty.fit)
-        weaker = self.scorer.expect(spot.scene)[0].mean(axis=0) < -NEW_SHADOW_DB
-        for rival in self._tried.values():
-            if rival.scene.places and rival.liars < spot.liars and rival.score > empty.score:
-                to_spots = links.distances_from(links.places[rival.scene.places[0]])
-                if (
-                    to_spots[place] < NEXT_DOOR
-                    and to_spots[: links.spot_count].min() > OFF_SURVEY
-                    and shortfall(unshadowed, rival.fit, weaker) > 3.5 * self.scorer.prices.max()
-                ):
-                    return True
-        return False
 
-    def _forget_spots(self) -> None:
-        for scene in list(self._tried):
-            if scene.places and scene.places[0] < self.links.spot_count:
-                del self._tried[scene]
-
-    def _repeats(self, candidate: Explanation, others: list[Explanation]) -> bool:
-        here = self.links.places[candidate.scene.places[0]]
-        return any(
-            np.hypot(*(self.links.places[other.scene.places[0]] - here)) < ELBOW_ROOM
-            for other in others
-        )
-
-    def _add_person(
-        self, current: Explanation, price: float
-    ) -> tuple[Explanation, tuple[Floats, ...]] | None:
-        # Nodes thrown out for a plausible story may just be seeing the next person.
-        believed = current.not_junk
-        if shortfall(current.fit, self.scorer.lies.fits[JUNK], believed) < price / 4:
-            return None
-        gains = self._gains(current.scene, current.noise, believed)
-        place = int(gains.argmax())
-        if gains[place] < price / 2:
-            return None
-        crowd = self.explain(current.scene.with_people(*sorted((*current.scene.places, place))))
-        if crowd.score < current.score + price / 4:
-            return None
-        crowd, maps = self._settle(crowd)
-        if crowd.score < current.score + price:
-            return None
-        real = all(self._stands_out(crowd, place, price) for place in crowd.scene.places)
-        return (crowd, maps) if real else None
-
-    def _stands_out(self, crowd: Explanation, place: int, price: float) -> bool:
-        """Whether one of several people casts a shadow, and more than one node sees it."""
-        residual, variance = self.scorer.expect(crowd.scene.without(place))
-        absent = self.scorer.fit(residual, variance + self.scorer.noises[crowd.noise])
-        gains = ((crowd.fit - absent) * crowd.believed).reshape(len(crowd.thrown), -1)
-        best_witness = (gains.sum(axis=0) + gains.sum(axis=1)).max()
-        seen_by_others = bool(gains.sum() - best_witness > price / 4)
-        return seen_by_others and self.scorer.shadow(crowd, place) > FAINTEST_SHADOW
+def _same_view(one: Explanation, other: Explanation) -> bool:
+    return one is other or (
+        one.white == other.white
+        and abs(one.level - other.level) <= 1
+        and one.states.tobytes() == other.states.tobytes()
+        and (one.paid == other.paid == 0 or bool(np.abs(one.gains - other.gains).max() < 1))
+    )

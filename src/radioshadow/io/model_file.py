@@ -1,5 +1,6 @@
 """The model file: a zip of a JSON header and plain NumPy arrays. Nothing in it is pickled."""
 
+import logging
 import zipfile
 import zlib
 from os import PathLike
@@ -12,16 +13,18 @@ from pydantic import BaseModel, Field
 from radioshadow.arrays import Arrays
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
+from radioshadow.io import model_format_1
 from radioshadow.io.archives import check_unpacked_size
 from radioshadow.io.atomic import replacing
 from radioshadow.localizers.classifier import check_answers
 from radioshadow.localizers.registry import classifier_arrays, restore_classifier
-from radioshadow.model import body
 from radioshadow.model.background import Background
 from radioshadow.model.fingerprints import Fingerprints
 from radioshadow.model.trained import Model
 
-VERSION = 1
+log = logging.getLogger(__name__)
+
+VERSION = 2
 LARGEST_UNPACKED = 2 * 2**30
 LARGEST_HEADER = 16 * 2**20
 MOST_PACKING = 100
@@ -51,7 +54,8 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
     groups: dict[str, Arrays] = {
         "background": vars(model.background),
         "fingerprints": vars(model.fingerprints),
-        "classes": {"spots": model.spots},
+        "classes": {"spots": model.spots}
+        | ({} if model.classifier_layout is None else {"layout": model.classifier_layout}),
         "classifier": classifier_arrays(model.method, model.classifier),
     }
     with replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
@@ -91,8 +95,10 @@ def _read(archive: zipfile.ZipFile) -> Model:
         text = member.read(LARGEST_HEADER + 1)
     if len(text) > LARGEST_HEADER:
         raise InputError(f"its header is over the limit of {LARGEST_HEADER >> 20} MiB")
-    if (version := Stamp.model_validate_json(text).version) != VERSION:
-        raise InputError(f"its format is version {version} and this radioshadow reads {VERSION}")
+    if not 1 <= (version := Stamp.model_validate_json(text).version) <= VERSION:
+        raise InputError(
+            f"its format is version {version} and this radioshadow reads up to {VERSION}"
+        )
     header = Header.model_validate_json(text)
 
     def group(name: str) -> Arrays:
@@ -104,18 +110,29 @@ def _read(archive: zipfile.ZipFile) -> Model:
             if member.startswith(f"{name}/")
         }
 
+    background, prints, classes = (
+        Background(**group("background")),
+        group("fingerprints"),
+        group("classes"),
+    )
     model = Model(
         header.site,
         header.channels,
         header.period,
         header.method,
-        Background(**group("background")),
-        Fingerprints(**group("fingerprints")),
-        group("classes")["spots"],
+        background,
+        model_format_1.fingerprints_of(prints, background)
+        if version == 1
+        else Fingerprints(**prints),
+        classes["spots"],
         restore_classifier(header.method, group("classifier")),
         header.notes,
+        classes.get("layout"),
     )
     _check_arrays(model)
+    if version == 1 and (mended := model_format_1.realigned(model)) is not model:
+        log.warning(mended.notes[-1])
+        return mended
     return model
 
 
@@ -125,18 +142,25 @@ def _check_arrays(model: Model) -> None:
     prints, spots = model.fingerprints, len(model.fingerprints.spots)
     finite = [
         (model.background.spread, frame),
-        (prints.restlessness, frame),
         (prints.spots, (spots, 2)),
-        (prints.mean, (spots, *frame)),
-        (prints.variance, (spots, *frame)),
-        (prints.baselines, (max(len(prints.baselines), 1), *frame)),
-        (prints.spaces, (max(len(prints.spaces), 1),)),
+        (prints.frames, (spots,)),
+        (prints.baselines, (min(max(len(prints.baselines), 1), 2), *frame)),
         (model.spots, (len(model.spots), 2)),
     ]
+    with_gaps = [
+        (model.background.mean, frame),
+        (prints.mean, (spots, *frame)),
+        (prints.variance, (spots, *frame)),
+    ]
+    layout = model.classifier_layout
     if (
-        model.background.mean.shape != frame
-        or any(array.shape != shape or not np.isfinite(array).all() for array, shape in finite)
-        or not set(prints.spaces.tolist()) <= set(range(len(body.SURROUNDINGS)))
+        any(array.shape != shape or array.dtype.kind != "f" for array, shape in finite + with_gaps)
+        or not all(np.isfinite(array).all() for array, _ in finite)
+        or (prints.frames <= 0).any()
+        or (
+            layout is not None
+            and not np.array_equal(np.sort(layout, axis=None), np.arange(np.prod(frame)))
+        )
     ):
         raise ValueError("its arrays do not fit its site")
     if model.classifier is not None:

@@ -1,20 +1,16 @@
-"""What every localizer hands to the tracker."""
+"""What a method other than `consensus` hands to the filter."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from radioshadow.arrays import Floats
-from radioshadow.inference.verdict import Verdict
-
-
-@dataclass(frozen=True)
-class Evidence:
-    presence: float
-    """Above zero, somebody is more likely there than not; about 10 is beyond doubt."""
-    maps: tuple[Floats, ...]
-    """For each person, the log-likelihood of each of the link model's places."""
 
 
 class Localizer(Protocol):
-    def weigh(self, change: Floats, verdict: Verdict) -> Evidence:
-        """`change[channel, rx, tx]` is NaN wherever a reading is missing or not believed."""
+    def reaches(self, cell: int) -> bool:
+        """Whether it can place someone in that cell of the link model's grid."""
+
+    def weigh(self, change: Floats) -> tuple[Floats, bool | None]:
+        """The log-likelihood of each cell, and whether anyone is there, if it has a view on that.
+
+        `change[channel, rx, tx]` is NaN wherever a reading is missing or not believed.
+        """

@@ -1,28 +1,32 @@
-"""A trained classifier (`cnn`, `be-cnn`, `resnet`, `svm`, `knn`) as a localizer."""
+"""A trained classifier as a localizer."""
 
 import numpy as np
 
-from radioshadow.arrays import Floats
-from radioshadow.inference.verdict import Verdict
+from radioshadow.arrays import Floats, Ints
 from radioshadow.localizers.classifier import Classifier
-from radioshadow.localizers.evidence import Evidence
 from radioshadow.model.links import LinkModel
 
 LEAST_LOG_PROBABILITY = -20.0
-PRESENCE_SCALE = 3.0
+REACH = 0.45  # metres; further than this from every spot, a classifier has no answer
 
 
 class Learned:
-    def __init__(self, classifier: Classifier, spots: Floats, links: LinkModel) -> None:
-        self._classifier = classifier
-        self._places = [links.nearest_place(spot) for spot in spots]
-        self._place_count = len(links.places)
+    """`layout` says where in a frame the classifier finds each of its inputs, if not in place."""
 
-    def weigh(self, change: Floats, verdict: Verdict) -> Evidence:
-        scores = np.maximum(
-            self._classifier.log_probabilities(change[None])[0], LEAST_LOG_PROBABILITY
-        )
-        spots, nobody = scores[:-1], scores[-1]
-        evidence = np.full(self._place_count, 2 * LEAST_LOG_PROBABILITY)
-        evidence[self._places] = spots
-        return Evidence(PRESENCE_SCALE * float(spots.max() - nobody), (evidence,))
+    def __init__(
+        self, classifier: Classifier, spots: Floats, links: LinkModel, layout: Ints | None
+    ) -> None:
+        self._classifier, self._layout = classifier, layout
+        distances = np.array([links.distances_from(spot) for spot in spots])
+        self._cells, self._reached = distances.argmin(axis=1), distances.min(axis=0) <= REACH
+
+    def reaches(self, cell: int) -> bool:
+        return bool(self._reached[cell])
+
+    def weigh(self, change: Floats) -> tuple[Floats, bool]:
+        change = change if self._layout is None else change.take(self._layout)
+        scores = np.asarray(self._classifier.log_probabilities(change[None]))[0]
+        spots = np.maximum(scores[:-1] - max(scores[:-1].max(), -1e30), LEAST_LOG_PROBABILITY)
+        cells = np.full(len(self._reached), 2 * LEAST_LOG_PROBABILITY, np.float32)
+        np.maximum.at(cells, self._cells, spots)
+        return cells, bool(scores.argmax() < len(spots))

@@ -1,46 +1,21 @@
-"""The physical model: what a body does to a link, given how far it is from the line of sight."""
+"""The physical prior: what a body does to a link, given how far it is from the line of sight.
 
-from dataclasses import dataclass
+With δ the detour by way of the body, L the link's length and F its fade level,
+
+    shadow    s = exp(−δ / reach) · √(5 / L)
+    mean      μ = −depth · s · min(1 + F / fade_db, 1.1)
+    variance  v = shadow_variance · s + scatter² · exp(−δ / scatter_reach) · (5 / L) · sensitivity
+
+The exponential in the detour follows Li, Chen, Coates and Yang (2011), and the dependence on the
+fade level Wilson and Patwari (2012).
+"""
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
-
-# The detour by way of the body, in metres, is sorted into these bands; the last is "far away".
-BAND_EDGES = np.array([0.012, 0.03, 0.06, 0.12, 0.25, 0.5, 1.0, 1.8, 3.2])
-BAND_DETOURS = np.array([0.005, 0.02, 0.043, 0.085, 0.18, 0.36, 0.72, 1.35, 2.4, 5.0])
-ECHOING_DB = 3.0
-CROSSING_BAND = 2  # a link in this band or a nearer one passes through the body
-NEGLIGIBLE_VARIANCE = 0.5  # dB²; a band with less counts as far away
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """How a body acts in one kind of space. Effects fall by 1/e over their reach of detour."""
-
-    shadow_db: float
-    shadow_spread_db: float
-    shadow_reach: float
-    scatter_db: float
-    scatter_reach: float
-    price: float = 0.0
-    """The score that it must gain to be preferred, where no survey says which kind a site is."""
-
-
-OPEN = Surroundings(8.0, 5.0, 0.02, scatter_db=0.0, scatter_reach=1.0)
-CLUTTERED = Surroundings(4.5, 3.0, 0.025, scatter_db=2.7, scatter_reach=0.9)
-# On short links a body is broad; how deep its shadow is depends on what bounces round it.
-BROAD = Surroundings(17.0, 7.0, 0.07, scatter_db=0.0, scatter_reach=1.0, price=20.0)
-FAINT = Surroundings(4.0, 2.5, 0.06, scatter_db=0.0, scatter_reach=1.0, price=3.0)
-SURROUNDINGS = (OPEN, CLUTTERED, BROAD, FAINT)  # model files hold indices into this
-
-
-def possible_spaces(background: Floats) -> tuple[Surroundings, ...]:
-    """Only echoes make a link differ between channels, so a wide difference means clutter."""
-    heard = background[:, np.isfinite(background).all(axis=0)]
-    if len(heard) > 1 and heard.size and heard.std(axis=0, ddof=1).mean() > ECHOING_DB:
-        return (CLUTTERED,)
-    return SURROUNDINGS
+from radioshadow.arrays import Floats
+from radioshadow.data.floor import Floor
+from radioshadow.model.pairs import Pairs
+from radioshadow.model.parameters import Parameters, Surroundings
 
 
 def link_lengths(nodes: Floats) -> Floats:
@@ -55,10 +30,6 @@ def detours(nodes: Floats, point: Floats) -> Floats:
     return detour
 
 
-def bands(nodes: Floats, point: Floats) -> Ints:
-    return np.searchsorted(BAND_EDGES, detours(nodes, point)).astype(np.uint8)
-
-
 def fade_levels(nodes: Floats, background: Floats) -> Floats:
     """How many dB stronger each link is than its length predicts; 0 for one never heard."""
     distance = np.broadcast_to(np.log10(np.maximum(link_lengths(nodes), 0.1)), background.shape)
@@ -69,22 +40,37 @@ def fade_levels(nodes: Floats, background: Floats) -> Floats:
     return levels
 
 
-def sensitivity(fade: Floats) -> Floats:
+def sensitivity(fade: Floats, parameters: Parameters) -> Floats:
     """Relative variance under any disturbance: paths that nearly cancel are easily upset."""
-    relative: Floats = 10 ** (-fade / 15)
+    relative: Floats = 10 ** (-fade / parameters.sensitivity_db)
     return relative
 
 
-def body_effect(space: Surroundings, nodes: Floats, fade: Floats) -> tuple[Floats, Floats]:
-    """Mean and variance `[band, channel, rx, tx]` of the change that a body causes."""
-    detour = BAND_DETOURS[:, None, None, None]
-    shadow = np.exp(-detour / space.shadow_reach)
-    scatter = np.exp(-detour / space.scatter_reach) * 5 / np.maximum(link_lengths(nodes), 1.5)
-    # A link in a deep fade has little direct path to block.
-    mean = -space.shadow_db * shadow * np.minimum(1 + fade / 16, 1.1)
-    variance = space.shadow_spread_db**2 * shadow + space.scatter_db**2 * scatter * sensitivity(
-        fade
-    )
-    felt = variance.mean(axis=(1, 2, 3), keepdims=True) > NEGLIGIBLE_VARIANCE
-    felt[-1] = False
-    return mean * felt, variance * felt
+class Geometry:
+    """How each of some places lies to each pair of nodes. Its tables are `[pair, place]`."""
+
+    def __init__(self, nodes: Floats, floor: Floor, places: Floats, parameters: Parameters) -> None:
+        self._parameters = parameters
+        one, other = Pairs(len(nodes)).ends
+        legs = np.linalg.norm(nodes[:, None] - places, axis=-1).astype(np.float32)
+        length = link_lengths(nodes)[one, other, None].astype(np.float32)
+        self.detour: Floats = legs[one] + legs[other] - length
+        walls = floor.walls_between(nodes[:, None], places)
+        in_the_way = floor.walls_between(nodes[one], nodes[other])[:, None]
+        further = np.maximum(walls[one] + walls[other] - in_the_way, 0).astype(np.float32)
+        self._coupling = 5 / np.maximum(length, 1.5) * parameters.wall_transmission**further
+        # Near an antenna, a body's width is worth much more detour than in mid-link.
+        width = parameters.body_radius**2 / 2 / np.maximum(legs, 0.2)
+        reach = parameters.shadow_reach + width[one] + width[other]
+        self._shadow = np.exp(-self.detour / reach) * np.sqrt(self._coupling)
+
+    def effect(self, space: Surroundings, fade: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance `[channel, pair, place]`, given `fade[channel, pair]`."""
+        fade = fade[..., None]
+        direct_path = np.minimum(1 + fade / space.fade_db, 1.1)
+        scatter = space.scatter_db**2 * np.exp(-self.detour / space.scatter_reach) * self._coupling
+        return (
+            -space.shadow_db * direct_path * self._shadow,
+            self._parameters.shadow_variance * self._shadow
+            + scatter * sensitivity(fade, self._parameters),
+        )

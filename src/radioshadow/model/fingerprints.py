@@ -1,124 +1,137 @@
-"""What a survey teaches: each spot's fingerprint, and how the site as a whole behaves."""
+"""What a survey saw, and the correction to the physical prior that follows from it.
 
-from dataclasses import dataclass
+The correction is a Gaussian process (Rasmussen and Williams, 2006) on the difference between each
+spot's mean and the prior's, so it fades with distance from what was surveyed.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
-from radioshadow.averages import mean_of_present, median_of_present
+from radioshadow.arrays import Floats
+from radioshadow.averages import median_of_present
 from radioshadow.model import body
-from radioshadow.model.background import Background
+from radioshadow.model.parameters import Parameters
 
-SMOOTHING = 0.25  # metres; a frame also teaches the spots about this near to it
-PRIOR_FRAMES = 1.0  # the physical model counts as this many frames at every spot
-POSTURE = 0.12  # nobody stands the same way twice: a change repeats to within this share
 CLEAR_DETOUR = 0.5  # metres; a body this far off a link leaves its average alone
 FEWEST_CLEAR_SPOTS = 5
 NOTABLE_OFFSET_DB = 0.4
+SPOT_SPACING = 0.25  # metres between the spots along a walked leg
+MOST_SPOTS = 400
 BATCH = 1000  # frames
-SLIPS = 0.15 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])  # metres
+FRAME_NOISE = 0.5  # a frame's own fading, against what all frames at a spot have in common
+NEARNESS = 0.7  # how sharply a spot's say in the variance falls with distance
+SURVEY_SAY = 0.7  # the share of the prior's variance that a fully known place gives up
+UNKNOWN_SHARE = 0.25  # of the prior's variance stays where the mean is unknown
 
 
 @dataclass(frozen=True)
 class Fingerprints:
     spots: Floats
     """Surveyed places `[spot, 2]` in metres."""
+    frames: Floats
+    """How many frames each spot was learnt from."""
     mean: Floats
-    """The change `[spot, channel, rx, tx]` that a person there causes, in dB."""
+    """The change `[spot, channel, rx, tx]` that a person there caused, in dB; NaN if not heard."""
     variance: Floats
-    """The variance that they add."""
+    """Its variance from frame to frame."""
     baselines: Floats
     """How the empty area can look `[baseline, channel, rx, tx]`: as calibrated (zero) and, if
     things moved between calibration and survey, as it was during the survey."""
-    restlessness: Floats
-    """Each link's relative variance under disturbances that are nowhere near it; typically 1."""
-    spaces: Ints
-    """The kinds of `body.SURROUNDINGS` that this site may be; a survey narrows them to one."""
+
+    def over_baselines(self, nodes: Floats) -> "Fingerprints":
+        """With what the links showed wherever the person stood taken as a second baseline."""
+        clear = np.array([body.detours(nodes, spot) > CLEAR_DETOUR for spot in self.spots])
+        means = np.where(clear[:, None], self.mean, np.nan)
+        enough = np.isfinite(means).sum(axis=0) >= FEWEST_CLEAR_SPOTS
+        offset = np.where(enough, median_of_present(means, axis=0), np.float32(0))
+        if not enough.any() or np.median(np.abs(offset[enough])) <= NOTABLE_OFFSET_DB:
+            return self
+        return replace(self, mean=self.mean - offset, baselines=np.array([0 * offset, offset]))
+
+    def merged(self, later: "Fingerprints") -> "Fingerprints":
+        """Both sets of spots, over these baselines. Past a limit, the least learnt are dropped."""
+        names = "spots", "frames", "mean", "variance"
+        both = {name: np.concatenate([getattr(self, name), getattr(later, name)]) for name in names}
+        kept = np.sort(np.argsort(-both["frames"], kind="stable")[: 2 * MOST_SPOTS])
+        return replace(self, **{name: array[kept] for name, array in both.items()})
 
 
-def no_fingerprints(nodes: Floats, background: Background) -> Fingerprints:
-    nothing = np.zeros((0, *background.mean.shape), np.float32)
-    baselines = np.zeros((1, *background.mean.shape), np.float32)
-    restlessness = body.sensitivity(body.fade_levels(nodes, background.mean))
-    spaces = np.array([body.SURROUNDINGS.index(s) for s in body.possible_spaces(background.mean)])
-    return Fingerprints(np.zeros((0, 2)), nothing, nothing, baselines, restlessness, spaces)
+def no_fingerprints(shape: tuple[int, ...]) -> Fingerprints:
+    nothing = np.zeros((0, *shape), np.float32)
+    baselines = np.zeros((1, *shape), np.float32)
+    return Fingerprints(np.zeros((0, 2)), np.zeros(0), nothing, nothing, baselines)
 
 
-def learn_fingerprints(
-    nodes: Floats, background: Background, change: Floats, positions: Floats, spots: Floats
-) -> Fingerprints:
-    """Learn from frames of `change` with one person at `positions`; NaN is nobody."""
-    count, seen, scatter = _moments(change, positions, spots)
-    spot_bands = _bands_at(nodes, spots)
-    clear = (body.BAND_DETOURS[spot_bands] > CLEAR_DETOUR) & (count > 0.5)
-    baselines = _baselines(np.where(clear, seen, np.nan))
-    seen -= baselines[-1]
-    squares = seen**2 + scatter / np.maximum(count, 1e-6)
-
-    fade = body.fade_levels(nodes, background.mean)
-    quiet = background.spread**2
-    restlessness = _restlessness(np.where(clear, squares - quiet, np.nan), body.sensitivity(fade))
-
-    def physical(space: int, bands: Ints = spot_bands) -> list[Floats]:
-        tables = body.body_effect(body.SURROUNDINGS[space], nodes, fade)
-        return [np.take_along_axis(table.astype(np.float32), bands, 0) for table in tables]
-
-    def misfit(space: int) -> float:
-        """Over some spots, each allowed its own noise and a body a little off the mark."""
-        some = slice(None, None, len(spots) // 24 + 1)
-        costs = []
-        for slip in SLIPS:
-            mean, variance = physical(space, _bands_at(nodes, spots[some] + slip))
-            error = squares[some] - 2 * seen[some] * mean + mean**2
-            for noise in (0.2, 1.0):
-                total = variance + quiet + noise * restlessness
-                cost = count[some] * (np.log(total) + np.minimum(error / total, 16))
-                costs.append(cost.sum(axis=(1, 2, 3)))
-        return float(np.min(costs, axis=0).sum())
-
-    space = min(range(len(body.SURROUNDINGS)), key=misfit)
-    prior_mean, prior_variance = physical(space)
-    # The mean is barely shrunk: a spot's own multipath is what the survey is for.
-    mean = (count * seen + 0.2 * PRIOR_FRAMES * prior_mean) / (count + 0.2 * PRIOR_FRAMES)
-    variance = (scatter + PRIOR_FRAMES * (prior_variance + quiet + 1)) / (count + PRIOR_FRAMES)
-    variance = variance * (1 + 1 / (count + PRIOR_FRAMES)) + (POSTURE * mean) ** 2
-    added = np.maximum(variance - quiet, 0)
-    return Fingerprints(spots, mean, added, baselines, restlessness, np.array([space]))
+def choose_spots(positions: Floats) -> Floats:
+    """Every place where someone stood, then evenly spaced places along what they walked."""
+    places, frames = np.unique(positions.round(6), axis=0, return_counts=True)
+    places = places[np.argsort(-frames, kind="stable")]
+    spacing = SPOT_SPACING
+    while True:
+        spots: list[Floats] = []
+        left = places
+        while len(left) and len(spots) <= MOST_SPOTS:
+            spots.append(left[0])
+            left = left[np.linalg.norm(left - left[0], axis=1) >= spacing]
+        if len(spots) <= MOST_SPOTS:
+            return np.array(spots).reshape(-1, 2)
+        spacing *= 1.3
 
 
-def _bands_at(nodes: Floats, points: Floats) -> Ints:
-    return np.array([body.bands(nodes, point) for point in points])[:, None]
-
-
-def _moments(change: Floats, positions: Floats, spots: Floats) -> tuple[Floats, Floats, Floats]:
-    """Per spot and link: the weight of frames nearby, their mean and their summed squares."""
+def learn_fingerprints(change: Floats, positions: Floats, spots: Floats) -> Fingerprints:
+    """Learn from frames of `change` with a person at `positions`; each teaches its nearest spot."""
     count, total, squares = np.zeros((3, len(spots), *change.shape[1:]), np.float32)
+    frames, middles = np.zeros(len(spots)), np.zeros(spots.shape)
     for start in range(0, len(change), BATCH):
         some = slice(start, start + BATCH)
-        distance = np.linalg.norm(spots[:, None] - positions[some], axis=-1).astype(np.float32)
-        weights = np.where(
-            distance < 2.5 * SMOOTHING, np.exp(-0.5 * (distance / SMOOTHING) ** 2), 0
-        )
+        nearest = _distances(spots, positions[some]).argmin(axis=0)
+        weights = (nearest == np.arange(len(spots))[:, None]).astype(np.float32)
         readings = np.nan_to_num(change[some])
+        frames += weights.sum(axis=1)
+        middles += weights @ positions[some]
         count += np.tensordot(weights, np.isfinite(change[some]).astype(np.float32), 1)
         total += np.tensordot(weights, readings, 1)
         squares += np.tensordot(weights, readings**2, 1)
-    mean = total / np.maximum(count, 1e-6)
-    return count, mean, np.maximum(squares - count * mean**2, 0)
+    count[count == 0] = np.nan
+    mean, middles = total / count, middles / frames[:, None]
+    variance = np.maximum(squares / count - mean**2, 0)
+    return Fingerprints(middles, frames, mean, variance, np.zeros_like(mean[:1]))
 
 
-def _baselines(clear_means: Floats) -> Floats:
-    enough = np.isfinite(clear_means).sum(axis=0) >= FEWEST_CLEAR_SPOTS
-    offset = np.where(enough, median_of_present(clear_means, axis=0), 0)
-    notable = enough.any() and np.median(np.abs(offset[enough])) > NOTABLE_OFFSET_DB
-    return np.array([0 * offset, offset] if notable else [0 * offset], np.float32)
+class Correction:
+    """Carries what was seen at the spots to some places. Tables are `[channel, pair, …]`."""
+
+    def __init__(self, fingerprints: Fingerprints, places: Floats, parameters: Parameters) -> None:
+        spots, reach = fingerprints.spots, parameters.survey_reach
+        self._frames = fingerprints.frames.astype(np.float32)
+        self._prior_frames = parameters.survey_prior
+        among, towards = _distances(spots, spots) / reach, _distances(spots, places) / reach
+        # A frame's own fading is about as large as what a spot's frames have in common.
+        inverse = np.linalg.inv(np.exp(-among) + np.diag(FRAME_NOISE / self._frames + 0.003))
+        self._to_places = (inverse @ np.exp(-towards)).astype(np.float32)
+        self._to_spots = (inverse @ np.exp(-among)).astype(np.float32)
+        self._nearness = np.exp(-NEARNESS * towards**2).astype(np.float32)
+        self.certainty: Floats = (self._to_places * np.exp(-towards)).sum(axis=0, dtype=np.float32)
+        """The share of the prior's error at each place that the survey removes."""
+
+    def mean(self, errors: Floats) -> Floats:
+        """What to add to the prior's mean, given its `errors` at the spots."""
+        return np.asarray(np.nan_to_num(errors) @ self._to_places)
+
+    def variance_factor(self, errors: Floats, spread: Floats, expected: Floats) -> Floats:
+        """The factor on the prior's variance, given the spots' `spread` and the `expected`."""
+        heard = np.isfinite(errors)
+        left = np.nan_to_num(errors) - np.nan_to_num(errors) @ self._to_spots
+        ratio = np.where(heard, (spread + left**2) / expected, 0)
+        weights = heard * self._frames
+        prior = self._prior_frames * (1 - SURVEY_SAY * self.certainty)
+        measured = ((weights * ratio) @ self._nearness + prior) / (weights @ self._nearness + prior)
+        unknown = UNKNOWN_SHARE * (1 - self.certainty)
+        factor: Floats = unknown + (1 - unknown) * measured
+        return factor
 
 
-def _restlessness(clear_excess: Floats, prior: Floats) -> Floats:
-    """The variance of each link while the person was well clear of it, relative to the median."""
-    both_ways = np.concatenate([clear_excess, clear_excess.swapaxes(-1, -2)])
-    spots = np.isfinite(both_ways).sum(axis=0) / 2
-    excess = np.maximum(mean_of_present(both_ways, axis=0), 0.1)
-    measured = np.nan_to_num(excess / median_of_present(excess.ravel(), axis=0))
-    blended: Floats = (spots * measured + FEWEST_CLEAR_SPOTS * prior) / (spots + FEWEST_CLEAR_SPOTS)
-    return np.minimum(blended, 10).astype(np.float32)
+def _distances(some: Floats, others: Floats) -> Floats:
+    distances: Floats = np.linalg.norm(some[:, None] - others, axis=-1)
+    return distances

@@ -1,116 +1,176 @@
-"""The link model that the guard and the localizers share."""
+"""The link model: the physical prior plus a survey's correction, for every cell of the floor."""
 
 from functools import cached_property
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints, Mask
+from radioshadow.arrays import Floats, Mask
+from radioshadow.averages import mean_of_present
+from radioshadow.data.floor import inside
 from radioshadow.data.grid import Grid
+from radioshadow.data.site import Site
 from radioshadow.model import body
 from radioshadow.model.background import Background
-from radioshadow.model.fingerprints import Fingerprints
+from radioshadow.model.fingerprints import Correction, Fingerprints
+from radioshadow.model.pairs import Pairs
+from radioshadow.model.parameters import Parameters, Surroundings
 
-# The score that a person must gain to be believed. A cell's is higher: there are more of them,
-# and the physical model is loose enough to fit a few chance changes.
-SPOT_PRICE, CELL_PRICE = 0.5, 6.0
-OFF_SURVEY_PRICE = 4.0  # people are mostly found where they were surveyed
-# A body right beside a node looks much like that one node being bumped, or lying.
-BESIDE_NODE, BESIDE_NODE_PRICE = 0.5, 12.0
+NOBODY = -1
+"""The tables' last column, which is all zero."""
+BEYOND_THE_WALLS = 0.8  # metres round an outline in which a passer-by can still be felt
+MOST_ENTRIES = 30_000_000  # in a table; the largest meshes get coarser cells
+FAN_VARIANCE = 9.0  # dB² on a link that passes through a fan
+KNOWN = 1.5  # times its certainty is how far a cell counts as surveyed
+POSTURE = 0.12  # a change repeats to within this share
 
 
 class LinkModel:
     """What a person does to each link at each place.
 
-    Places are the surveyed spots, which have fingerprints, then the grid's cells, which have the
-    physical model. Link tables here are float32 `[..., channel, link]`, link = rx * nodes + tx.
+    `mean` and `variance` are float32 `[surroundings, channel, pair, cell]`, in dB and dB². A survey
+    narrows the surroundings to one.
     """
 
-    def __init__(self, nodes: Floats, background: Background, fingerprints: Fingerprints) -> None:
-        self.nodes = nodes
-        self.grid = Grid.around(np.vstack([nodes, fingerprints.spots]))
-        self.places: Floats = np.vstack([fingerprints.spots, self.grid.centres])
-        self._points = self.places @ np.array([1, 1j])
-        self.spot_count = len(fingerprints.spots)
-        surveyed = np.arange(len(self.places)) < self.spot_count
-        nearest_node = np.min([self.distances_from(node) for node in nodes], axis=0)
-        self.beside_node: Mask = (nearest_node < BESIDE_NODE) & ~surveyed
-        cell_price = CELL_PRICE + OFF_SURVEY_PRICE * bool(self.spot_count)
-        prices = np.where(surveyed, SPOT_PRICE, cell_price) + BESIDE_NODE_PRICE * self.beside_node
-        self.entry_prices: Floats = prices.astype(np.float32)
-        self.spaces: list[int] = fingerprints.spaces.tolist()
+    def __init__(
+        self, site: Site, background: Background, fingerprints: Fingerprints, parameters: Parameters
+    ) -> None:
+        self.site, self.floor, self.parameters = site, site.floor, parameters
+        self.nodes = site.positions
+        self.pairs = pairs = Pairs(len(self.nodes))
+        self.usable: Mask = np.isfinite(background.mean) & np.outer(site.enabled, site.enabled)
+        """The links `[channel, rx, tx]` that have a background and are switched on."""
+        self.quiet = pairs.average(background.spread**2)
+        """One reading's variance `[channel, pair]` in the empty area."""
+        seen = fingerprints.mean + fingerprints.baselines[-1]
+        self.asymmetry = np.zeros_like(self.quiet)
+        """How much a pair's two directions differed in the survey, in dB²."""
+        if len(seen):
+            self.asymmetry += np.nan_to_num(
+                pairs.average(mean_of_present((seen - seen.swapaxes(2, 3)) ** 2, axis=0))
+            )
+        self.baselines = pairs.average(fingerprints.baselines)
+        self._fade = pairs.average(body.fade_levels(self.nodes, background.mean))
+        self.sensitivity = body.sensitivity(self._fade, parameters)
 
-        self.calibrated = np.isfinite(flatten(background.mean))
-        self.quiet_variance = flatten(background.spread**2)
-        self.baselines = flatten(fingerprints.baselines)
-        self.spot_mean = flatten(fingerprints.mean)
-        self.spot_variance = flatten(fingerprints.variance)
+        self.grid = self._lay_grid(fingerprints.spots)
+        self.places: Floats = self.grid.centres.copy()
+        """The point that each cell stands for: its middle, or its best surveyed spot."""
+        spots = fingerprints.spots[np.argsort(fingerprints.frames, kind="stable")]
+        self.places[self.grid.cells_of(spots)] = spots
+        self._points, self._node_points = (
+            it @ np.array([1, 1j]) for it in (self.places, self.nodes)
+        )
+        self.on_floor: Mask = self.floor.contains(self.places) | (site.outline is None)
 
-        fade = body.fade_levels(nodes, background.mean)
-        self.restlessness = flatten(fingerprints.restlessness)
-        effects = [body.body_effect(space, nodes, fade) for space in body.SURROUNDINGS]
-        # Bands in which a body is not felt are all alike, so each space keeps only the first.
-        felt = [int(variance.any(axis=(1, 2, 3)).sum()) for _, variance in effects]
-        self.band_mean = [
-            flatten(mean[: n + 1]) for (mean, _), n in zip(effects, felt, strict=True)
-        ]
-        self.band_variance = [
-            flatten(variance[: n + 1]) for (_, variance), n in zip(effects, felt, strict=True)
-        ]
-        self._entries = np.arange(self.calibrated.size).reshape(self.calibrated.shape)
-        self._reaches: dict[int, tuple[Ints, Ints]] = {}
-
-    @cached_property
-    def bands(self) -> Ints:
-        """The detour band `[place, link]`."""
-        return np.array([body.bands(self.nodes, place).ravel() for place in self.places])
-
-    @cached_property
-    def place_cells(self) -> Ints:
-        return self.grid.cells_of(self.places)
-
-    def reach(self, space: int) -> tuple[Ints, Ints]:
-        """For each cell, the node pairs that a body there disturbs.
-
-        Cell `c` has `entries[starts[c]:starts[c + 1]]`, each an index into `[band, rx, tx]`
-        with rx above tx.
-        """
-        if space not in self._reaches:
-            bands = self.bands[self.spot_count :]
-            one_direction = np.tri(len(self.nodes), k=-1, dtype=bool).ravel()
-            near = (bands < len(self.band_mean[space]) - 1) & one_direction
-            entries = bands[near].astype(np.uint32) * bands.shape[1] + np.nonzero(near)[1]
-            starts = np.r_[0, np.cumsum(near.sum(axis=1))]
-            self._reaches[space] = starts.astype(np.uint32), entries.astype(np.uint32)
-        return self._reaches[space]
+        geometry = body.Geometry(self.nodes, self.floor, self.places, parameters)
+        self.flutter: Floats = FAN_VARIANCE * np.exp(-geometry.detour.T.copy() / 0.1)
+        """The variance `[cell, pair]` that a fan adds. It stirs links and casts no shadow."""
+        self.certainty: Floats = np.zeros(len(self.places), np.float32)
+        """How well the survey knows each cell, from 0 to 1."""
+        if len(spots):
+            effects = [self._surveyed(geometry, fingerprints)]
+        else:
+            effects = [geometry.effect(space, self._fade) for space in parameters.surroundings]
+        self.mean, self.variance = (_with_nobody(tables) for tables in zip(*effects, strict=True))
+        self.surveyed = len(spots) > 0
+        self.preference: Floats = (
+            1 + parameters.survey_preference * self.certainty.astype(float) ** 4
+        )
+        """How likely a person is to be in each cell, with nothing else to go by."""
+        ignored = np.asarray(self.zone_cells[[zone.ignore for zone in site.zones]].any(axis=0))
+        self.ignored: Mask | None = ignored if ignored.any() else None
+        self._best_known = float(self.certainty.max())
+        self.usual_space = 0 if len(spots) else int(_echoing(background.mean))
+        """The surroundings to assume until somebody has been seen."""
 
     def distances_from(self, point: Floats | tuple[float, float]) -> Floats:
         distances: Floats = np.abs(self._points - complex(point[0], point[1]))
         return distances
 
-    def crossed(self, links: Mask) -> Mask:
-        """The places that at least one of `links[channel, link]` passes through."""
-        return np.asarray((self.bands[:, links.any(axis=0)] <= body.CROSSING_BAND).any(axis=1))
+    def near(self, cell: int, metres: float) -> Mask:
+        near: Mask = np.abs(self._points - self._points[cell]) < metres
+        return near
 
-    def effect(self, place: int, space: int) -> tuple[Floats, Floats]:
-        """The mean and variance that a person at `place` adds to each link."""
-        if place < self.spot_count:
-            return self.spot_mean[place], self.spot_variance[place]
-        return self.body_effect(place, space)
+    def nodes_near(self, cells: tuple[int, ...], metres: float) -> Mask:
+        near = np.zeros(len(self.nodes), bool)
+        for cell in cells:
+            near |= np.abs(self._node_points - self._points[cell]) < metres
+        return near
 
-    def body_effect(self, place: int, space: int) -> tuple[Floats, Floats]:
-        """The same by the physical model alone."""
-        bands = np.minimum(self.bands[place], len(self.band_mean[space]) - 1, dtype=np.intp)
-        entries = bands * self._entries.size + self._entries
-        return self.band_mean[space].take(entries), self.band_variance[space].take(entries)
+    def stand_in(self, point: tuple[float, float], cell: int | None) -> int:
+        """That cell if it is close to the point, or else the nearest."""
+        close = self.parameters.same_place / 2
+        if cell is not None and abs(self._points[cell] - complex(*point)) < close:
+            return cell
+        return self.nearest_cell(point)
 
-    def nearest_place(self, point: Floats) -> int:
-        """The surveyed spot at `point` if there is one, or else the cell."""
-        distances = self.distances_from(point)
-        distances[: self.spot_count] -= self.grid.spacing
-        return int(distances.argmin())
+    def temperature(self, cells: tuple[int, ...] = ()) -> float:
+        """For a person who was in the first of `cells`, or who may be anywhere."""
+        free, surveyed = self.parameters.temperatures
+        known = min(KNOWN * float(self.certainty[cells[0]]), 1) if cells else self._best_known
+        return free + (surveyed - free) * known
+
+    def felt(self, anyone: Floats, space: int) -> Floats:
+        """The expected disturbance `[channel, pair]`, given the chance of someone in each cell."""
+        weights = np.append(anyone, 0).astype(np.float32)
+        felt: Floats = self.variance[space] @ weights + np.abs(self.mean[space] @ weights)
+        return felt
+
+    def nearest_cell(self, point: Floats | tuple[float, float]) -> int:
+        return int(self.distances_from(point).argmin())
+
+    @cached_property
+    def zone_cells(self) -> Mask:
+        """`[zone, cell]`. A zone smaller than a cell gets the nearest one."""
+        cells = np.zeros((len(self.site.zones), len(self.places)), bool)
+        for row, zone in zip(cells, self.site.zones, strict=True):
+            corners = np.multiply(zone.polygon, self.site.metres_per_unit)
+            row[:] = inside(corners, self.places) & self.on_floor
+            row[self.nearest_cell(corners.mean(axis=0))] |= not row.any()
+        return cells
+
+    def _lay_grid(self, spots: Floats) -> Grid:
+        margin = BEYOND_THE_WALLS if self.site.outline else 0.0
+        outline = self.floor.outline
+        points = np.vstack([self.nodes, spots, outline - margin, outline + margin])
+        return Grid.around(points, MOST_ENTRIES // self.quiet.size)
+
+    def _surveyed(self, geometry: body.Geometry, prints: Fingerprints) -> tuple[Floats, Floats]:
+        seen, spread = (
+            np.moveaxis(self.pairs.average(table), 0, -1)
+            for table in (prints.mean, prints.variance)
+        )
+        at_spots = body.Geometry(self.nodes, self.floor, prints.spots, self.parameters)
+        quiet = self.quiet[..., None]
+        priors = {
+            space: at_spots.effect(space, self._fade) for space in self.parameters.surroundings
+        }
+
+        def misfit(choice: tuple[Surroundings, float]) -> float:
+            (mean, variance), size = priors[choice[0]], choice[1]
+            total = size * variance + quiet
+            squares = (seen - size * mean) ** 2 + spread
+            return float(
+                np.nansum(prints.frames * (np.log(total) + 5 * np.log(4 + squares / total)))
+            )
+
+        choices = [(space, size) for space in priors for size in self.parameters.body_sizes]
+        space, size = min(choices, key=misfit)
+        errors, expected = seen - size * priors[space][0], size * priors[space][1] + quiet
+        correction = Correction(prints, self.places, self.parameters)
+        self.certainty = correction.certainty
+        mean, variance = geometry.effect(space, self._fade)
+        mean = size * mean + correction.mean(errors)
+        total = (size * variance + quiet) * correction.variance_factor(errors, spread, expected)
+        # Nobody stands the same way twice.
+        return mean, np.maximum(total - quiet, 0) + (POSTURE * mean) ** 2
 
 
-def flatten(table: Floats) -> Floats:
-    """`[..., rx, tx]` to contiguous float32 `[..., link]`."""
-    shape = (*table.shape[:-2], table.shape[-1] ** 2)
-    return np.ascontiguousarray(table, np.float32).reshape(shape)
+def _with_nobody(tables: tuple[Floats, ...]) -> Floats:
+    return np.pad(np.array(tables, np.float32), [(0, 0), (0, 0), (0, 0), (0, 1)])
+
+
+def _echoing(background: Floats) -> bool:
+    """Only echoes make a link differ between channels, by more than 3 dB."""
+    heard = background[:, np.isfinite(background).all(axis=0)]
+    return bool(len(heard) > 1 and heard.size and heard.std(axis=0, ddof=1).mean() > 3.0)

@@ -1,4 +1,7 @@
 import logging
+from typing import Annotated
+
+import typer
 
 from radioshadow.cli import options
 from radioshadow.errors import InputError
@@ -15,6 +18,9 @@ def train(
     method: options.MethodOption = DEFAULT_METHOD,
     preset: options.PresetOption = options.Preset.default,
     epochs: options.EpochsOption = None,
+    self_survey: Annotated[
+        bool, typer.Option("--self-survey", help="Also learn from walking that no label covers.")
+    ] = False,
     seed: options.SeedOption = 0,
     format: options.FormatOption = None,
     skip_unknown: options.SkipUnknownOption = False,
@@ -56,17 +62,20 @@ def train(
         for remark in misplacements(max(captures, key=len), mesh):
             log.warning(remark.text)
         settings = Settings(seed=seed, preset=preset.value, epochs=epochs)
-        model = training.train(mesh, captures, truth, method, settings, progress)
+        model = training.train(mesh, captures, truth, method, settings, progress, self_survey)
     save_model(model, output)
 
     for note in model.notes:
         print(f"note: {note}", file=sys.stderr)
     labelled, positions = truth.at(np.concatenate([capture.times for capture in captures]))
     occupied = int(np.isfinite(positions[:, 0]).sum())
-    kind = f"surveyed at {len(model.spots)} places" if model.surveyed else "survey-free"
+    kind = (
+        f"surveyed at {len(model.fingerprints.spots)} places" if model.surveyed else "survey-free"
+    )
     print(f"Wrote {output}: {model.method}, {kind}")
     channels = len(model.channels)
     print(f"  site    {mesh.summary}, {channels} channel{'s' * (channels > 1)}")
+    print(f"  floor   {model.watched_share:.0%} is watched")
     print(
         f"  frames  {occupied} occupied, {labelled.sum() - occupied} empty and "
         f"{(~labelled).sum()} unlabelled, one every {model.period:.2g} s"

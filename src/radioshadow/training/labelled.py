@@ -14,18 +14,15 @@ from radioshadow.errors import InputError
 from radioshadow.localizers import DEFAULT_METHOD
 from radioshadow.localizers.classifier import Settings, check_answers
 from radioshadow.localizers.registry import Method, learner_of, name_of
-from radioshadow.model import body
 from radioshadow.model.background import Background, measure_background
-from radioshadow.model.fingerprints import learn_fingerprints, no_fingerprints
+from radioshadow.model.fingerprints import choose_spots, learn_fingerprints, no_fingerprints
 from radioshadow.model.intruders import find_intruders
 from radioshadow.model.label_fit import check_labels
 from radioshadow.model.trained import Model
 from radioshadow.progress import Progress, silent
+from radioshadow.training import unlabelled
 
 FEWEST_EMPTY_FRAMES = 3
-SPOT_SPACING = 0.25  # metres between the spots along a walked leg
-MOST_SPOTS = 400
-SPARSE_MESH, LEAST_COVERAGE = 24, 0.75
 IMAGINED_SPACING, IMAGINED_FRAMES = 0.5, 12
 DEFAULT_SETTINGS = Settings()
 
@@ -53,24 +50,30 @@ def train(
     method: Method = DEFAULT_METHOD,
     settings: Settings = DEFAULT_SETTINGS,
     progress: Progress = silent,
+    self_survey: bool = False,
 ) -> Model:
-    """Learn a site. Labels that hold only empty spans give a survey-free model."""
+    """Learn a site. Labels that hold only empty spans give a survey-free model.
+
+    With `self_survey`, it also learns from the time that no label covers.
+    """
     name, learner = name_of(method), learner_of(method)
     recordings = [recordings] if isinstance(recordings, Recording) else recordings
     examples = _gather(site, recordings, labels)
     background, occupied = examples.background, examples.occupied
-    spots = _choose_spots(examples.positions[occupied])
+    spots = choose_spots(examples.positions[occupied])
+    fingerprints = no_fingerprints(background.mean.shape)
     if len(spots):
-        change, positions = examples.change, examples.positions
-        fingerprints = learn_fingerprints(site.positions, background, change, positions, spots)
-    else:
-        fingerprints = no_fingerprints(site.positions, background)
+        seen = learn_fingerprints(examples.change[occupied], examples.positions[occupied], spots)
+        fingerprints = seen.over_baselines(site.positions)
     period = max(recordings, key=len).period
     channels = examples.channels
     model = Model(
         site, channels, period, name, background, fingerprints, spots, notes=examples.notes
     )
     model = replace(model, notes=model.notes + _coverage_notes(model))
+    if self_survey:
+        rest = [part[~labels.at(part.times)[0]] for part in recordings]
+        model = unlabelled.self_survey(model, rest, progress)
     if learner is None:
         return model
     survey = _survey(examples if len(spots) else _imagine_survey(model, examples, settings.seed))
@@ -114,7 +117,7 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
             "empty; those frames were left out"
         )
     background = measure_background(rss[empty[keep[empty]]])
-    for node in np.flatnonzero(silent_nodes(background.mean)):
+    for node in np.flatnonzero(silent_nodes(background.mean) & site.enabled):
         notes.append(f"node {site.ids[node]} was silent in the empty area, so it cannot be used")
     change = rss[keep].astype(np.float32, copy=False)
     change -= background.mean
@@ -122,36 +125,17 @@ def _gather(site: Site, recordings: Sequence[Recording], labels: Labels) -> Exam
 
 
 def _coverage_notes(model: Model) -> tuple[str, ...]:
-    if model.surveyed or len(model.site.nodes) > SPARSE_MESH:
-        return ()
-    crossed = model.links.crossed(model.links.calibrated).mean()
-    if crossed > LEAST_COVERAGE or body.possible_spaces(model.background.mean) == (body.CLUTTERED,):
+    if model.watched_share >= model.parameters.watched_share:
         return ()
     return (
-        f"links pass through only {crossed:.0%} of the floor, and a person elsewhere may go "
-        "unseen: add nodes",
+        f"only {model.watched_share:.0%} of the floor is watched, so the state may be `unknown` "
+        "even with nobody there: add nodes, or see `radioshadow plan`",
     )
-
-
-def _choose_spots(positions: Floats) -> Floats:
-    """Every place where someone stood, then evenly spaced places along what they walked."""
-    places, frames = np.unique(positions.round(6), axis=0, return_counts=True)
-    places = places[np.argsort(-frames, kind="stable")]
-    spacing = SPOT_SPACING
-    while True:
-        spots: list[Floats] = []
-        left = places
-        while len(left) and len(spots) <= MOST_SPOTS:
-            spots.append(left[0])
-            left = left[np.linalg.norm(left - left[0], axis=1) >= spacing]
-        if len(spots) <= MOST_SPOTS:
-            return np.array(spots).reshape(-1, 2)
-        spacing *= 1.3
 
 
 def _survey(examples: Examples) -> Survey:
     positions = examples.positions[examples.occupied]
-    spots = _choose_spots(positions)
+    spots = choose_spots(positions)
     classes = np.full(len(examples.change), len(spots))
     if len(spots):
         from scipy.spatial import KDTree  # slow to import, and only classifiers need it
@@ -165,13 +149,12 @@ def _imagine_survey(model: Model, empty: Examples, seed: int) -> Examples:
     rng, links = np.random.default_rng(seed), model.links
     stride = max(round(IMAGINED_SPACING / links.grid.spacing), 2, max(links.grid.shape) // 14)
     cells = np.arange(len(links.places)).reshape(links.grid.shape)
-    places = np.repeat(cells[stride // 2 :: stride, stride // 2 :: stride], IMAGINED_FRAMES)
+    lattice = cells[stride // 2 :: stride, stride // 2 :: stride].ravel()
+    places = np.repeat(lattice[links.on_floor[lattice]], IMAGINED_FRAMES)
     change = empty.change[rng.integers(len(empty.change), size=len(places))]
     for frame, place in zip(change, places.tolist(), strict=True):
-        mean, variance = (
-            t.reshape(frame.shape) for t in links.effect(place, rng.choice(links.spaces))
-        )
-        draw = np.triu(rng.standard_normal(frame.shape))
-        frame += mean + np.sqrt(variance + rng.uniform(0, 2)) * (draw + draw.swapaxes(1, 2))
+        space = rng.integers(links.usual_space, len(links.mean))
+        mean, variance = links.mean[space, ..., place], links.variance[space, ..., place]
+        frame += links.pairs.both_ways(rng.normal(mean, np.sqrt(variance + rng.uniform(0, 1))))
     positions = np.vstack([empty.positions, links.places[places]])
     return replace(empty, change=np.concatenate([empty.change, change]), positions=positions)

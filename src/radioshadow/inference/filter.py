@@ -1,0 +1,143 @@
+"""The Bayes filter: who is where, carried from frame to frame.
+
+A frame that repeats the last one is the same evidence again, and shows that nobody in view has
+moved. So belief takes a step only when the readings change. That is why a still person never
+fades, and why a moved chair never adds up to a person.
+"""
+
+import math
+
+import numpy as np
+
+from radioshadow.arrays import Floats
+from radioshadow.compiled import compiled
+from radioshadow.inference import kernels
+from radioshadow.inference.causes import Causes
+from radioshadow.inference.likelihood import Explanation, FrameLikelihood, Scene
+from radioshadow.inference.motion import Motion
+from radioshadow.inference.search import MOST_PEOPLE, Outcome, Search
+from radioshadow.inference.track import Track
+from radioshadow.model.links import LinkModel
+
+LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
+GONE = 0.05  # the probability at which a track is dropped
+
+
+class Filter:
+    """`someone` is the prior probability that anybody is there."""
+
+    def __init__(self, links: LinkModel, motion: Motion, someone: float) -> None:
+        self._links, self._motion, self._parameters = links, motion, links.parameters
+        self.tracks = [Track(motion.anywhere * someone)]
+        self.scene = Scene(space=links.usual_space, baseline=len(links.baselines) - 1)
+        """The people whom the last frame showed."""
+        self.novel = False
+        """Whether that frame's readings had changed."""
+        self._newcomer = Track(motion.entries)
+        self._anchor = np.zeros((2, *links.quiet.shape), np.float32)
+        self._previous: Floats | None = None
+        self._still_seconds = 0.0
+
+    def update(self, frame: FrameLikelihood, seconds: float, small_movers: bool) -> Outcome:
+        """Predict if the frame is novel, and give every track its look. `review` comes next."""
+        guide = self._guide(frame)
+        view = frame.view(guide, level=0)
+        self.novel = _is_novel(view, self._anchor, self._parameters.novelty)
+        self._still_seconds += seconds
+        for track in self.tracks:
+            # Other people's movements are no news of someone who is out of sight.
+            if self.novel and (track.cell is not None or not track.confirmed):
+                self._predict(track, min(self._still_seconds, max(seconds, 1.0), LONGEST_STEP))
+            track.observed = False
+        self._still_seconds *= not self.novel
+        followed = any(track.confirmed for track in self.tracks)
+        causes = Causes(frame, self._previous, self.novel, small_movers, followed)
+        outcome = Search(frame, causes, guide, self.scene).run(self.tracks, self._newcomer)
+        self.scene, self._previous = outcome.people, view[0]
+        return outcome
+
+    def coast(self, seconds: float) -> None:
+        """Pass over a frame that says nothing."""
+        self._still_seconds += seconds
+        for track in self.tracks:
+            track.unseen_seconds += seconds
+
+    def review(self, seconds: float) -> None:
+        """Confirm people, let belief leave the places that stay ruled out, and drop who is gone."""
+        kept, spare = [], False
+        for track in self.tracks:
+            if track.cell is not None:
+                track.confirmed |= track.probability > self._parameters.sure
+                track.unseen_seconds, track.against = 0.0, None
+                track.seen_frames += 1
+                if track.confirmed and track.absent > 1e-3:
+                    track.expect(track.belief)
+            else:
+                track.unseen_seconds += seconds
+                self._fade(track, seconds)
+                gone = track.probability < GONE and track.unseen_seconds > 1
+                if gone if track.confirmed else spare:
+                    continue
+                spare |= not track.confirmed
+            kept.append(track)
+        self.tracks = kept
+
+    def whereabouts(self) -> Floats:
+        """`[person, 3]`: the x, y and probability of everyone who is believed to be there."""
+        rows = np.zeros((MOST_PEOPLE, 3), np.float32)
+        for row, track in zip(rows, (it for it in self.tracks if it.confirmed), strict=False):
+            row[:] = *self._links.places[track.peak], track.probability
+        return rows
+
+    def recall(self, whereabouts: Floats) -> None:
+        people = []
+        for x, y, probability in whereabouts[whereabouts[:, 2] > 0].tolist():
+            there = np.arange(len(self._links.places)) == self._links.nearest_cell((x, y))
+            people.append(Track(self._motion.spread(there * probability, 2.0), confirmed=True))
+        self.tracks = people or self.tracks
+
+    def _guide(self, frame: FrameLikelihood) -> Explanation:
+        """The frame explained by the last one's scene, over the baseline that suits it."""
+        guide = frame.explain(self.scene)
+        if len(self._links.baselines) == 1:
+            return guide
+        view, other = frame.view(guide), self.scene._replace(baseline=1 - self.scene.baseline)
+        fits = [kernels.mean_terms(view, *frame.effect(it)).sum() for it in (self.scene, other)]
+        self.scene = other if fits[1] > fits[0] else self.scene
+        return frame.explain(self.scene)
+
+    def _predict(self, track: Track, seconds: float) -> None:
+        motion, there = self._motion, track.probability
+        moved = motion.spread(track.belief, seconds) * motion.staying
+        track.expect(there * moved + (1 - there) * motion.entries)
+
+    def _fade(self, track: Track, seconds: float) -> None:
+        """By a way out, an upright person's absence is enough. Elsewhere they may be lying down."""
+        parameters, motion = self._parameters, self._motion
+        look = track.look if track.against is None else track.against
+        gone = look < -(parameters.ruled_out if track.against is None else parameters.ruled_out / 2)
+        gone |= motion.ways_out & (track.look < (0.5 if motion.marked else -parameters.ruled_out))
+        fading = math.expm1(-min(seconds, LONGEST_STEP) / parameters.forget_seconds)
+        track.expect(np.maximum(track.present * (1 + fading * gone), track.absent * motion.entries))
+
+
+@compiled
+def _is_novel(view: Floats, anchor: Floats, enough: float) -> bool:
+    """Whether the view is further from the last novel one than noise would take it.
+
+    `anchor` holds each pair's value then, and 1 if it had one.
+    """
+    _, channels, pairs = view.shape
+    total = count = np.float32(0)
+    for c in range(channels):
+        for p in range(pairs):
+            known = anchor[1, c, p] * np.float32(view[2, c, p] > 0)
+            squared = (view[0, c, p] - anchor[0, c, p]) ** 2 / (np.float32(2) * view[1, c, p])
+            total += known * (min(squared, np.float32(25)) - np.float32(1.2))
+            count += known
+    novel = total > enough * np.sqrt(max(float(count) / 45, 1.0))
+    for c in range(channels):
+        for p in range(pairs):
+            if view[2, c, p] > 0 and (novel or not anchor[1, c, p]):
+                anchor[0, c, p], anchor[1, c, p] = view[0, c, p], 1
+    return bool(novel)
