@@ -5,6 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 from service.parts import DOOR, SITE, Watched
 
+from radioshadow.pipeline import Pipeline
 from radioshadow.service.alerts.alarms import Rules
 from radioshadow.service.alerts.events import Event
 from radioshadow.service.clock import Clock
@@ -159,6 +160,45 @@ def test_the_vacuum_outlives_a_restart_but_lapses(tmp_path, model, later):
         watched.time += 3601
         watched.run(1)
         assert not watched.monitor.vacuum_running and len(watched.events("vacuum")) == 2
+
+
+def test_the_pipeline_is_told_of_the_vacuum_and_so_is_a_replay(watched, monkeypatch):
+    told, step = [], Pipeline.step
+    monkeypatch.setattr(
+        Pipeline, "step", lambda it, frame: told.append(it.vacuum_running) or step(it, frame)
+    )
+    for running in False, True, False:
+        watched.monitor.set_vacuum(running)
+        watched.run(0.5)
+    list(watched.monitor.replay(0, watched.time))
+    assert told == [False, False, True, True, False, False] * 2
+
+
+def test_an_owner_accepts_a_large_shift_with_someone_at_home(watched, client):
+    def moved(rss):
+        rss[:, 8] -= 12
+        rss[:, :, 8] -= 12
+        return rss
+
+    watched.people = [DOOR]
+    watched.run(5)
+    watched.edit = moved
+    assert watched.run(30)[-1].suspect == ("8",)
+    assert client.post("/api/nodes/stranger/accept").status_code == 400
+    assert client.post("/api/nodes/8/accept").is_success
+    fixes = watched.run(70)
+    assert {(fix.state, fix.suspect) for fix in fixes[20:]} == {("occupied", ())}
+    assert alerts(watched) == [("tamper", "8"), ("background", "8"), ("recovered", "8")]
+
+
+def test_a_deaf_node_and_an_unheard_one_are_alerted_as_such(watched):
+    def faulty(rss):
+        rss[:, 3] = rss[:, :, 7] = np.nan
+        return rss
+
+    watched.edit = faulty
+    watched.run(40)
+    assert sorted(alerts(watched)) == [("deaf", "3"), ("unheard", "7")]
 
 
 def test_an_observer_raises_alerts_and_a_broken_one_stops_nothing(watched):

@@ -7,6 +7,7 @@ from service.parts import DOOR, MIDDLE, Watched
 from radioshadow.data.frames import Frame, Recording
 from radioshadow.data.labels import Labels, Span
 from radioshadow.pipeline import locate
+from radioshadow.service.setup.rebaseline import SomeoneInsideError
 from radioshadow.simulation import layouts, walks
 from radioshadow.simulation.environments import ESP32, OUTDOOR
 from radioshadow.simulation.radio import Room
@@ -111,22 +112,31 @@ def test_no_background_is_taken_while_someone_walks(watched):
     assert messages(watched) == ["Kept the old background: someone was moving in the area."]
 
 
-def test_a_background_with_someone_standing_in_it_is_undone_when_they_leave(watched):
+def test_no_background_is_taken_while_someone_is_tracked_or_if_they_come(watched):
+    watched.run(10)
+    seconds = watched.monitor.take_background()
     watched.people = [MIDDLE]
+    watched.run(seconds + 1)
+    assert messages(watched)[0].startswith("Kept the old background")
+    with pytest.raises(SomeoneInsideError):
+        watched.monitor.take_background()
+    assert watched.run(10)[-1].state == "occupied"
+
+
+def test_a_background_forced_over_someone_is_found_out_when_they_leave(watched):
+    watched.people = [MIDDLE]
+    watched.run(3)
     watched.run(watched.monitor.take_background(force=True) + 5)
-    assert len(messages(watched)) == 1
     watched.people = []
-    assert watched.run(8)[-1].state == "empty"
-    assert "someone was there" in messages(watched)[1]
-    watched.people = [MIDDLE]
-    assert watched.run(3)[-1].state == "occupied"
+    watched.run(30)
+    assert "Room is empty now" in watched.events("stale_background")[0].message
+    assert not watched.events("blind")
 
 
 def test_a_background_that_cured_a_ghost_stays_when_the_person_comes_back(watched):
     watched.people = [MIDDLE]
     watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = []
-    watched.monitor.use_site(watched.monitor.site)  # Forgets the doubt, as a restart would.
     watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = [MIDDLE]
     assert watched.run(10)[-1].state == "occupied"

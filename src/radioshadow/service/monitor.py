@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from radioshadow.arrays import Arrays
 from radioshadow.data.fix import Fix, patience
 from radioshadow.data.frames import Frame
 from radioshadow.data.site import Site
@@ -95,7 +94,6 @@ class Monitor:
         self._checkpointed: float | None = None
         self._accused: tuple[tuple[str, ...], ...] = ()
         self._rebaseline: rebaseline.Rebaseline | None = None
-        self._shadow: rebaseline.Shadow | None = None
 
     @property
     def site(self) -> Site | None:
@@ -189,14 +187,26 @@ class Monitor:
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
-            fix = self.latest.fix
-            if (fix.people or fix.reason == "out_of_sight") and not force:
+            if self._pipeline.someone_inside and not force:
                 raise SomeoneInsideError(
                     "someone seems to be inside, and a new background would hide them; "
                     "if you are sure that nobody is, force it from the dashboard or the API"
                 )
-            self._rebaseline = rebaseline.Rebaseline()
+            self._rebaseline = rebaseline.Rebaseline(force)
         return max(rebaseline.SECONDS, rebaseline.FRAMES * self.receiver.period)
+
+    def accept_shift(self, name: str) -> None:
+        """The owner vouches for a node's new level. People may be at home."""
+        with self._lock:
+            if self._pipeline is None or self.model is None:
+                raise InputError("there is no model yet, so no node has a level")
+            if (index := self.model.site.index_of(name)) is None:
+                raise InputError(f"the site has no node {name!r}")
+            node = self.model.site.ids[index]
+            self._pipeline.accept_shift(node)
+            self._restart()
+        # An alert, like disarming: it ends the suspicion of a node.
+        self.note("background", f"Node {node}'s new level was accepted.", node, alert=True)
 
     def note(
         self, kind: Kind, message: str, subject: str | None = None, alert: bool = False
@@ -237,6 +247,9 @@ class Monitor:
             if current != self._layout:
                 self._layout, self._checkpointed = current, None
             self._vacuum.lapse(frame.time)
+            if self._pipeline and self._pipeline.vacuum_running != self.vacuum_running:
+                self._pipeline.vacuum_running = self.vacuum_running
+                self._restart()
             checkpoint = self._checkpoint(frame.time)
             step = self._judge(frame)
             fix = step.fix if step else _blind(frame.time)
@@ -270,7 +283,7 @@ class Monitor:
     def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
         self.check_name(site)
         self.model, self._pipeline = model, pipeline
-        self._checkpointed = self._rebaseline = self._shadow = None
+        self._checkpointed = self._rebaseline = None
         self.receiver.arrange(
             site, model.channels if model else None, model.period if model else None
         )
@@ -325,23 +338,21 @@ class Monitor:
         now, model, pipeline = step.fix.time, self.model, self._pipeline
         if model is None or pipeline is None:
             return []
-        if (shadow := self._shadow) and now < shadow.expires and shadow.has_gone(step):
-            self._restart(model, shadow.memory, None)
-            message = "Went back to the old background: someone was there for the new one."
-            return [Event(now, "background", message, alert=True)]
         if (taken := self._rebaseline) is None or not taken.add(step):
             return []
-        self._rebaseline, shadow = None, taken.shadow(remember(pipeline, model))
+        self._rebaseline = None
         try:
-            pipeline.rebase(taken.recording(model.channels))
+            pipeline.rebase(taken.recording(model.channels), force=taken.force)
         except InputError as error:
             return [Event(now, "background", f"Kept the old background: {error}.", alert=True)]
-        self._restart(model, remember(pipeline, model), shadow)
+        self._restart()
         return [Event(now, "background", "Took a new background of the empty area.")]
 
-    def _restart(self, model: Model, memory: Arrays, shadow: rebaseline.Shadow | None) -> None:
-        """From a checkpoint, so that a replay starts from just the same."""
-        self._pipeline, self._shadow, self._checkpointed = resume(model, memory), shadow, None
+    def _restart(self) -> None:
+        """After the pipeline was told something: from a checkpoint, so that a replay agrees."""
+        if self._pipeline and self.model:
+            self._pipeline = resume(self.model, remember(self._pipeline, self.model))
+            self._checkpointed = None
 
 
 def _blind(time: float) -> Fix:

@@ -40,6 +40,10 @@ class Vacuum(BaseModel):
     running: StrictBool
 
 
+class Accepted(BaseModel):
+    node: str
+
+
 class Background(BaseModel):
     seconds: float
 
@@ -156,6 +160,12 @@ def _live_routes(monitor: Monitor) -> APIRouter:
     def nodes() -> list[HeardNode]:
         """Every node that has reported, in the site or not."""
         return monitor.heard()
+
+    @router.post("/nodes/{node}/accept")
+    def accept(node: str) -> Accepted:
+        """Accept the new level of a node that was moved or replaced. People may be at home."""
+        monitor.accept_shift(node)
+        return Accepted(node=node)
 
     @router.put("/armed")
     def arm(wanted: Armed) -> Armed:

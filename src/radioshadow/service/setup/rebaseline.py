@@ -1,20 +1,13 @@
 """Taking a new background while the service runs, when the area may not really be empty."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from radioshadow.arrays import Arrays, Floats
-from radioshadow.averages import median_of_present
 from radioshadow.data.frames import Recording
 from radioshadow.errors import InputError
 from radioshadow.model.intruders import find_intruders
 from radioshadow.step import Step
 
 SECONDS, FRAMES = 5.0, 8
-SHADOW_DB, SHADOW_LINKS = 3.0, 4
-GONE_SHARE, GONE_SECONDS, GONE_FRAMES = 0.7, 2.0, 3
-DOUBT_SECONDS = 3600.0
 
 
 class SomeoneInsideError(InputError):
@@ -24,7 +17,8 @@ class SomeoneInsideError(InputError):
 class Rebaseline:
     """Gathers the frames for a new background."""
 
-    def __init__(self) -> None:
+    def __init__(self, force: bool) -> None:
+        self.force = force
         self._steps: list[Step] = []
 
     def add(self, step: Step) -> bool:
@@ -39,33 +33,3 @@ class Rebaseline:
         if find_intruders(rss):
             raise InputError("someone was moving in the area")
         return Recording(np.array([step.fix.time for step in self._steps]), rss, channels)
-
-    def shadow(self, memory: Arrays) -> "Shadow | None":
-        """What the new background holds and the old did not, if it could be a body."""
-        shift = median_of_present(np.stack([step.change for step in self._steps]), axis=0)
-        weaker, stronger = (shift <= -SHADOW_DB).sum(), (shift >= SHADOW_DB).sum()
-        if weaker < max(SHADOW_LINKS, 1.5 * stronger):
-            return None
-        depth = np.where(shift <= -SHADOW_DB, -shift, np.nan)
-        return Shadow(depth, memory, self._steps[-1].fix.time + DOUBT_SECONDS)
-
-
-@dataclass
-class Shadow:
-    """Someone standing still looks like a new piece of furniture, until they leave."""
-
-    depth: Floats
-    """The dB that each link `[channel, rx, tx]` lost; NaN for the links that it spared."""
-    memory: Arrays
-    """The pipeline's, from before the new background."""
-    expires: float
-    _frames: int = 0
-    _since: float = 0.0
-
-    def has_gone(self, step: Step) -> bool:
-        left = np.abs(step.change - self.depth) / self.depth
-        if heard := np.isfinite(left).sum():
-            self._frames = self._frames + 1 if (left < 0.5).sum() >= GONE_SHARE * heard else 0
-        if not self._frames:
-            self._since = step.fix.time
-        return self._frames >= GONE_FRAMES and step.fix.time - self._since >= GONE_SECONDS

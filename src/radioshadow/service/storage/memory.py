@@ -10,7 +10,8 @@ from radioshadow.pipeline import Pipeline
 
 
 def remember(pipeline: Pipeline, model: Model) -> Arrays:
-    return {"calibration": np.array(_calibration(model)), **pipeline.memory()}
+    context = {"calibration": _calibration(model), "vacuum": pipeline.vacuum_running}
+    return {name: np.array(value) for name, value in context.items()} | pipeline.memory()
 
 
 def resume(model: Model, memory: Arrays) -> Pipeline:
@@ -23,6 +24,7 @@ def resume(model: Model, memory: Arrays) -> Pipeline:
             if memory[name].shape == known[name].shape:
                 known[name] = memory[name]
         pipeline.restore(known)
+    pipeline.vacuum_running = bool(memory.get("vacuum", False))
     return pipeline
 
 
