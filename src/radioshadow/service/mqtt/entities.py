@@ -41,8 +41,6 @@ def _whereabouts(fix: Fix, site: Site) -> Iterator[Entity]:
     yield Entity("occupancy", "binary_sensor", "Occupancy", OCCUPIED[fix.state], OCCUPANCY)
     for zone in site.zones:
         key, state = f"zone_{identifier(zone.name)}", OCCUPIED[fix.zones.get(zone.name, "unknown")]
-        if not fix.zones and fix.state != "unknown":
-            state = any(zone.contains(it.x, it.y) for it in fix.people)
         yield Entity(key, "binary_sensor", f"{zone.name} occupancy", state, OCCUPANCY)
     count = None if fix.state == "unknown" else len(fix.people)
     yield Entity("people", "sensor", "People", count, {"state_class": "measurement"})
