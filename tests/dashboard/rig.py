@@ -28,13 +28,16 @@ class Mesh:
     def __init__(self, site=SITE, channels=1):
         self.room = Room(site, channels=channels)
         self.people, self.silent, self.junk = [], [], []
+        self.replay = []
+        """Frames to send first, as fast as they are taken."""
 
     def run(self, receiver, stop):
         room, receiver.connected = self.room, True
         now = receiver.clock.now()
-        while not stop.wait(REAL_PERIOD):
+        while not stop.wait(0 if self.replay else REAL_PERIOD):
             now = max(now + room.period, receiver.clock.now())
-            rss, silent, junk = room.sample(self.people), self.silent, self.junk
+            rss = self.replay.pop(0) if self.replay else room.sample(self.people)
+            silent, junk = self.silent, self.junk
             rss[:, junk] = room.rng.integers(-95, -35, rss[:, junk].shape) + 0 * rss[:, junk]
             rss[:, silent] = rss[:, :, silent] = np.nan
             receiver.sweep(rss, room.site.ids, room.channels, now)

@@ -23,6 +23,7 @@ from radioshadow.cli.commands.init import init
 from radioshadow.cli.commands.locate import locate
 from radioshadow.cli.commands.provision import provision
 from radioshadow.cli.commands.record import record
+from radioshadow.cli.commands.refit import refit
 from radioshadow.cli.commands.reproduce import reproduce
 from radioshadow.cli.commands.restore import restore
 from radioshadow.cli.commands.scorecard import scorecard
@@ -40,7 +41,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Locate": (demo, check, train, locate),
-    "Run a live mesh": (init, provision, record, survey, serve, backup, restore),
+    "Run a live mesh": (init, provision, record, survey, refit, serve, backup, restore),
     "Measure": (evaluate, compare, audit, simulate, attack, reproduce, scorecard, benchmark),
 }.items():
     for command in commands:

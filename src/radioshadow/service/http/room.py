@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
-import numpy as np
 from fastapi.sse import ServerSentEvent
 
 from radioshadow.data.site import Site
+from radioshadow.service.http.coverage import describe_coverage
 from radioshadow.service.http.views import server_sent, view_of
 from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.floorplan import FloorPlan
@@ -41,11 +41,7 @@ class Room:
         revision, monitor = self.revision, self.monitor
         model = monitor.model
         site = model.site if model else monitor.site
-        grid = model and {
-            "columns": len(model.grid.xs),
-            "rows": len(model.grid.ys),
-            "extent": np.divide(model.grid.extent, model.site.metres_per_unit).tolist(),
-        }
+        grid = model and describe_coverage(model.site, model.grid, model.on_floor, model.watched)
         return {
             "revision": revision,
             "name": monitor.site_name,

@@ -29,10 +29,10 @@ def view_of(step: Step, channel: int | None = None) -> dict[str, Any]:
         "fix": step.fix.to_dict(),
         "silent": bool(np.isfinite(step.rss).mean() < SILENT_SHARE),
         "trust": step.trust.astype(float).round(2).tolist(),
-        "heat": _text(np.rint(255 * np.sqrt(step.heat[::-1])).astype(np.uint8)),
+        "heat": as_text(np.rint(255 * np.sqrt(step.heat[::-1])).astype(np.uint8)),
         "rss": _mean_as_bytes(step.rss[chosen]),
         "change": _mean_as_bytes(2 * step.change[chosen]),
-        "ignored": _text((2 * ignored > heard.sum(axis=0)).astype(np.uint8)),
+        "ignored": as_text((2 * ignored > heard.sum(axis=0)).astype(np.uint8)),
     }
 
 
@@ -44,8 +44,8 @@ def server_sent(message: dict[str, Any]) -> ServerSentEvent:
 
 def _mean_as_bytes(planes: Floats) -> str:
     mean = np.rint(mean_of_present(planes, axis=0)).clip(-127, 127)
-    return _text(np.nan_to_num(mean, nan=MISSING).astype(np.int8))
+    return as_text(np.nan_to_num(mean, nan=MISSING).astype(np.int8))
 
 
-def _text(array: np.ndarray) -> str:
+def as_text(array: np.ndarray) -> str:
     return base64.b64encode(array.tobytes()).decode()

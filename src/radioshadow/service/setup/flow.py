@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -10,10 +10,10 @@ from statistics import fmean
 from radioshadow.data.labels import Point
 from radioshadow.data.site import Site
 from radioshadow.errors import InputError
-from radioshadow.io.model_file import save_model
+from radioshadow.io.model_file import load_model, save_model
 from radioshadow.model.trained import Model
 from radioshadow.service.monitor import Monitor
-from radioshadow.service.setup import guide
+from radioshadow.service.setup import guide, upkeep
 from radioshadow.service.setup.archive import Archive
 from radioshadow.service.setup.guide import SurveyFolder, Task
 from radioshadow.service.setup.new_model import make_model, reasons_to_hold_back
@@ -41,12 +41,35 @@ class Setup:
         self._calibration: SurveyFolder | None = None
         self._resume()
 
-    def use_site(self, site: Site) -> None:
+    def use_site(self, site: Site, replaced: Sequence[str] = ()) -> None:
+        """If its boards have changed, the model is refitted. `replaced` are those that changed
+        with nothing in the site to show it."""
         with self.lock:
-            old = self.monitor.site
-            if old is None or not same_mesh(site, old):
-                self._require_idle("the nodes cannot be changed while ")
+            old, model, run = self.monitor.site, self.monitor.model, self.run
+            replaced = [*replaced, *(upkeep.new_boards(model, site) if model else ())]
+            if old and same_mesh(site, old) and not replaced:
+                self.archive.use_site(site)
+                return
+            self.monitor.check_name(site)
+            earlier = model and upkeep.model_as_it_runs(self.monitor)
+            if run and run.state.kind == "refit":  # It starts afresh, with both sets of changes.
+                earlier = load_model(run.folder.earlier_model_file)
+                replaced += run.state.replaced
+                self.cancel()
+            self._require_idle("the nodes cannot be changed while ")
             self.archive.use_site(site)
+            if earlier:
+                run = self._new_run("refit", [guide.listen_in(earlier.period)])
+                run.state.replaced = tuple(name for name in site.ids if name in replaced)
+                self._begin(run, earlier)
+                self.record(0)
+
+    def self_survey(self) -> None:
+        with self.lock:
+            run, earlier = self._new_run("self-survey", []), upkeep.model_as_it_runs(self.monitor)
+            run.state.since = (self.archive.store.current or {}).get("made") or 0.0
+            self._begin(run, earlier)
+            self.finish()
 
     def return_to(self, name: str | None = None) -> None:
         """Use a model from the archive, or the one before the present one."""
@@ -163,6 +186,8 @@ class Setup:
             self.error = f"the {run.state.kind} was given up, as the nodes have changed since"
         elif run.can_finish and (run.state.stage == "training" or run.task is None):
             self.finish()
+        elif run.state.kind == "refit":
+            self.record(0)
 
     def _fits(self, run: Run) -> bool:
         return (site := self.monitor.site) is not None and same_mesh(run.folder.site, site)
@@ -232,8 +257,10 @@ class Setup:
         with self.lock:
             if self.run is run:
                 try:
-                    if run.state.kind == "calibration":
+                    if run.state.kind in ("calibration", "self-survey"):
                         self.cancel()
+                    elif run.state.kind == "refit":
+                        run.state.outcomes, run.state.stage = [], "recording"
                 finally:
                     self.error, run.progress = error, None
 
@@ -267,7 +294,10 @@ class Setup:
                 return
             run.state.stage = "training"
             run.save()
-        card = run_in_process(partial(make_model, run.folder, run.state), run.report, run.stop)
+        learns_alone = run.state.kind == "self-survey"
+        walking = upkeep.recent_walking(self.monitor, run) if learns_alone else []
+        work = partial(make_model, run.folder, run.state, walking)
+        card = run_in_process(work, run.report, run.stop)
         run.report("Swapping the model in", 1, 1)
         with self.lock:
             if self.run is not run:

@@ -29,6 +29,7 @@ from radioshadow.simulation.layouts import floor_spots
 
 EMPTY_SECONDS, EMPTY_FRAMES = 45.0, 10
 STAND_SECONDS, STAND_FRAMES = 8.0, 5
+LISTEN_SECONDS, LISTEN_FRAMES = 60.0, 20
 WALKING_SPEED = 0.4
 LONGEST_STRIDE = 0.5
 """Metres walked between frames beyond which a walk teaches nothing."""
@@ -50,14 +51,22 @@ class Task:
     seconds: float
     position: Point | None = None
     destination: Point | None = None
+    labelled: bool = True
+    """If not, the mesh is only listened to, and people may be anywhere."""
 
     @property
-    def kind(self) -> Literal["empty", "stand", "walk"]:
+    def kind(self) -> Literal["empty", "stand", "walk", "listen"]:
+        if not self.labelled:
+            return "listen"
         return "walk" if self.destination else "stand" if self.position else "empty"
 
 
 def leave_empty(period: float, seconds: float = EMPTY_SECONDS) -> Task:
     return Task(max(seconds, EMPTY_FRAMES * period))
+
+
+def listen_in(period: float) -> Task:
+    return Task(max(LISTEN_SECONDS, LISTEN_FRAMES * period), labelled=False)
 
 
 def plan_spots(site: Site, spacing: float | None = None) -> list[Point]:
@@ -202,7 +211,8 @@ class SurveyFolder:
             raise InputError("the recording was cut short; try again")
         # The label spans the task as it was asked, since a walk's pace follows from its length.
         end = round(times[0] + task.seconds, 3)
-        self._label([Span(times[0], end, task.position, task.destination)])
+        if task.labelled:
+            self._label([Span(times[0], end, task.position, task.destination)])
 
     def create(self) -> None:
         if not self.site_file.exists():

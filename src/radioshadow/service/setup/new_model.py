@@ -2,28 +2,51 @@
 
 from dataclasses import asdict, replace
 
+from radioshadow.data.frames import Recording
 from radioshadow.io.model_file import load_model, save_model
+from radioshadow.io.recordings import read_recording
+from radioshadow.model.trained import Model
 from radioshadow.progress import Progress
 from radioshadow.service.setup.guide import SurveyFolder
-from radioshadow.service.setup.held_out import GOOD_SHARE, train_and_check
+from radioshadow.service.setup.held_out import GOOD_SHARE, train_and_check, with_next_step
 from radioshadow.service.setup.run import State
 from radioshadow.service.storage.model_store import Card
+from radioshadow.training import refit, self_survey
 
 NOTABLY_LESS = 0.1
 NOTABLY_FURTHER = 1.5
 SEEN_SHARE = 0.5
 
 
-def make_model(folder: SurveyFolder, state: State, progress: Progress) -> Card:
-    """Write the folder's model. Returns what the page shows of it."""
-    result = train_and_check(folder, state.method, progress)
-    card = asdict(result) | {"command": folder.train_command(state.method)}
-    model = load_model(folder.model_file)
-    if state.keep_survey:
-        model = replace(load_model(folder.earlier_model_file), background=model.background)
-        save_model(model, folder.model_file)
-        del card["command"]
-    return card | {"kind": state.kind, "method": model.method, "surveyed": model.surveyed}
+def make_model(
+    folder: SurveyFolder, state: State, walking: list[Recording], progress: Progress
+) -> Card:
+    """Write the folder's model, and return what the page shows of it. `walking` is what a
+    self-survey learns from."""
+    card: Card = {"kind": state.kind}
+    if state.kind == "refit":
+        progress("Fitting the new links", 0, 1)
+        model = _refitted(folder, state)
+    elif state.kind == "self-survey":
+        progress("Learning from the walking", 0, 1)
+        model = self_survey(load_model(folder.earlier_model_file), walking)
+    else:
+        card |= asdict(train_and_check(folder, state.method, progress))
+        model = load_model(folder.model_file)
+        if state.keep_survey:
+            model = replace(load_model(folder.earlier_model_file), background=model.background)
+        else:
+            card["command"] = folder.train_command(state.method)
+    save_model(model, folder.model_file)
+    notes = [with_next_step(note) for note in model.notes]
+    return {"notes": notes, "method": model.method, "surveyed": model.surveyed} | card
+
+
+def _refitted(folder: SurveyFolder, state: State) -> Model:
+    earlier = load_model(folder.earlier_model_file)
+    recording = read_recording(folder.recording_file, folder.site, channels=earlier.channels)
+    last_try = recording[recording.times > recording.times[-1] - state.tasks[0].seconds]
+    return refit(earlier, folder.site, last_try, state.replaced)
 
 
 def reasons_to_hold_back(new: Card, old: Card | None, seen: float) -> list[str]:

@@ -11,6 +11,8 @@ from pydantic import BaseModel, Field, FiniteFloat
 from radioshadow.errors import InputError
 from radioshadow.io.site_file import parse_site, read_site
 from radioshadow.localizers import DEFAULT_METHOD, METHODS
+from radioshadow.model.coverage import watched_floor
+from radioshadow.service.http.coverage import describe_coverage
 from radioshadow.service.http.room import Room, version_of
 from radioshadow.service.setup import guide
 from radioshadow.service.setup.flow import Setup
@@ -88,6 +90,19 @@ def routes(setup: Setup, room: Room) -> APIRouter:
             except InputError as error:
                 raise InputError(str(error).replace(file.name, "the site file")) from None
 
+    @router.post("/coverage")
+    def coverage(draft: SiteBody) -> dict[str, Any]:
+        site = parse_site(draft)
+        return describe_coverage(site, *watched_floor(site))
+
+    @router.post("/refit")
+    def refit(replaced: Annotated[list[str], Body(embed=True, min_length=1)]) -> None:
+        with setup.lock:
+            model = setup.monitor.model
+            if model is None or not set(replaced) <= set(model.site.ids):
+                raise InputError("there is no model with such a node")
+            setup.use_site(model.site, replaced)
+
     @router.post("/calibration")
     def calibration(wanted: Calibration) -> None:
         setup.calibrate(wanted.lead_in, wanted.seconds, wanted.keep_survey)
@@ -110,6 +125,7 @@ def routes(setup: Setup, room: Room) -> APIRouter:
     def return_to(folder: Annotated[str | None, Body(embed=True)] = None) -> None:
         setup.return_to(folder)
 
+    router.post("/self-survey")(setup.self_survey)
     router.post("/back")(setup.back)
     router.post("/finish")(setup.finish)
     router.post("/cancel")(setup.cancel)

@@ -29,6 +29,8 @@ class State(BaseModel):
     """Whether a calibration only renews the background of the model in use."""
     replaced: tuple[str, ...] = ()
     """The nodes whose boards are new, for a refit."""
+    since: float = 0.0
+    """When the model that a self-survey builds on was made."""
     seen: float = 0.0
     """The share of the empty recording in which the model in use saw someone."""
     outcomes: list[Literal["done", "skipped"]] = []

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from radioshadow.data.frames import Frame
+from radioshadow.data.frames import Frame, Recording
 from radioshadow.model.trained import Model
 from radioshadow.service.ingest.receiver import Layout
 from radioshadow.service.storage.faults import Faults
@@ -54,11 +54,16 @@ class Journal:
         self.settle()
         self._rolling.forget(start, end)
 
-    def as_csv(self, start: float, end: float, layout: Layout) -> Iterator[bytes]:
+    def recordings(self, start: float, end: float, layout: Layout) -> Iterator[Recording]:
+        """What is still held of a time range, about a minute at a time."""
         self.settle()
-        rows = FrameRows()
         for _, frames in self._rolling.segments(start, end, layout):
-            for frame in frames[(frames.times >= start) & (frames.times <= end)]:
+            yield frames[(frames.times >= start) & (frames.times <= end)]
+
+    def as_csv(self, start: float, end: float, layout: Layout) -> Iterator[bytes]:
+        rows = FrameRows()
+        for frames in self.recordings(start, end, layout):
+            for frame in frames:
                 rows.write(frame, layout)
                 yield rows.take()
 

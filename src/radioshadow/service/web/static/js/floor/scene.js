@@ -44,7 +44,7 @@ export class Scene {
     this.floor = new Floor(label);
     this.element = this.floor.element;
     this.frame = this.floor.frame;
-    this.floor.draw(room.site, room.floorplan, { coverage: room.grid?.unwatched && room.grid });
+    this.floor.draw(room.site, room.floorplan, { coverage: room.grid });
     this.floor.onlayout = () => this.paint();
     this.nodes = room.site.nodes.map((node) =>
       nodePin(this.floor, node, "unjudged", onpick ? "button" : "span"),
