@@ -3,8 +3,8 @@
 import time
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).press("Enter")
+def press(page, name, exact=False):
+    page.get_by_role("button", name=name, exact=exact).press("Enter")
 
 
 def type_in(page, label, value):

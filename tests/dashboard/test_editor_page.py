@@ -78,6 +78,12 @@ def test_a_site_file_can_be_opened_and_downloaded(page, mesh, tmp_path):
         page.get_by_label("Open a site file").set_input_files(file)
         press(page, "Save and continue")
         expect(page.get_by_text("Placed · 16")).to_be_visible()
+        hatched = page.locator(".unwatched")
+        before = len(hatched.get_attribute("d"))
+        for node in range(1, 6):
+            press(page, f"Remove {node}", exact=True)
+        until(lambda: len(hatched.get_attribute("d")) > before)
+        press(page, "Discard")
         press(page, "Floor")
         page.get_by_text("Site file", exact=True).click()
         with page.expect_download() as download:

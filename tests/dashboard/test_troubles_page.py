@@ -67,10 +67,18 @@ def pin(page, node):
     return page.get_by_role("button", name=re.compile(f"^Node {node}:"))
 
 
+def watched_percent(page):
+    return int(re.search(r"\d+", page.get_by_text("Links watch").inner_text())[0])
+
+
 def test_each_node_shows_its_real_trouble(page, yard):
     def comes_to_read(node, label, action):
         until(lambda: (action(), pin(page, node).get_attribute("aria-label").endswith(label))[1])
 
+    yard.lose(reports=[9], beacons=[2])
+    expect(pin(page, 9)).to_have_accessible_name("Node 9: Deaf")
+    expect(pin(page, 2)).to_have_accessible_name("Node 2: Unheard")
+    yard.lose()
     comes_to_read(7, "Id used twice", lambda: yard.send_as("7", {"7": -60, "1": -50}))
     comes_to_read(
         4,
@@ -106,8 +114,11 @@ def test_only_guarded_zones_go_red_and_trouble_while_armed_shows_on_every_page(p
 
     for armed in (False, True):
         yard.service.monitor.arm(armed)
+    page.get_by_role("link", name="Live").click()
+    healthy = watched_percent(page)
     yard.lose(reports=[1, 2, 3], beacons=[1, 2, 3])
     expect(banner).to_contain_text("nodes 1, 2, 3")
+    until(lambda: watched_percent(page) < healthy)
 
 
 def test_nodes_without_keys_are_named(page, yard):

@@ -1,5 +1,7 @@
 """Which floor no link watches, for the page to shade."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,23 @@ import numpy as np
 from radioshadow.arrays import Mask
 from radioshadow.data.grid import Grid
 from radioshadow.data.site import Site
+from radioshadow.limits import MIN_NODES
+from radioshadow.model.trained import Model
 from radioshadow.service.http.views import as_text
+
+
+def coverage_without(model: Model, lost: Collection[str] = ()) -> dict[str, Any]:
+    """What the model's mesh watches while some of its nodes are out of use."""
+    site, watched = model.site, model.watched
+    if lost:
+        nodes = [
+            it.model_copy(update={"enabled": False}) if it.id in lost else it for it in site.nodes
+        ]
+        if sum(node.enabled for node in nodes) < MIN_NODES:
+            watched = np.zeros_like(watched)
+        else:
+            watched = replace(model, site=site.model_copy(update={"nodes": nodes})).watched
+    return describe_coverage(site, model.grid, model.on_floor, watched)
 
 
 def describe_coverage(site: Site, grid: Grid, on_floor: Mask, watched: Mask) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from uuid import uuid4
 from fastapi.sse import ServerSentEvent
 
 from radioshadow.data.site import Site
-from radioshadow.service.http.coverage import describe_coverage
+from radioshadow.service.http.coverage import coverage_without
 from radioshadow.service.http.views import server_sent, view_of
 from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.floorplan import FloorPlan
@@ -41,7 +41,7 @@ class Room:
         revision, monitor = self.revision, self.monitor
         model = monitor.model
         site = model.site if model else monitor.site
-        grid = model and describe_coverage(model.site, model.grid, model.on_floor, model.watched)
+        grid = model and coverage_without(model)
         return {
             "revision": revision,
             "name": monitor.site_name,

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Body, HTTPException, Query, Request
 from fastapi.responses import FileResponse, StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from radioshadow.service.http.coverage import coverage_without
 from radioshadow.service.http.incident import replay_around
 from radioshadow.service.http.room import Room
 from radioshadow.service.setup import floorplan
@@ -23,6 +24,10 @@ def routes(room: Room) -> APIRouter:
     @router.get("/room")
     def describe() -> dict[str, Any]:
         return room.describe()
+
+    @router.post("/coverage")
+    def coverage(lost: Annotated[set[str], Body()]) -> dict[str, Any] | None:
+        return (model := room.monitor.model) and coverage_without(model, lost)
 
     @router.get("/stream", response_class=EventSourceResponse)
     async def stream(

@@ -1,8 +1,9 @@
 // The room as it is now.
 
 import { request, toast } from "../api.js";
-import { checkbox, el } from "../dom.js";
+import { checkbox, el, setText } from "../dom.js";
 import { Scene, legend, swatch } from "../floor/scene.js";
+import { coverageWords } from "../words.js";
 import { nodesCard } from "./nodes.js";
 import { timeline } from "./timeline.js";
 import { certificate, headline, unhurried } from "./verdict.js";
@@ -47,10 +48,26 @@ export function livePage(app) {
     }),
   );
 
+  const watched = el("small");
+  let lost;
+
+  /** Nodes in trouble leave more floor unwatched than the model alone would. */
+  async function shade(ids) {
+    if (JSON.stringify(ids) === lost) return;
+    const asked = (lost = JSON.stringify(ids));
+    const coverage = ids.length
+      ? await request("POST", "dashboard/coverage", ids).catch(() => null)
+      : app.room.grid;
+    if (asked !== lost || !coverage) return;
+    scene.floor.draw(site, app.room.floorplan, { coverage });
+    setText(watched, coverageWords(coverage));
+  }
+
   const showWords = unhurried(() => {
     answer.show(app.verdict);
     promise.show(app.view?.fix);
     nodes.show(app.view, scene.selected, app.watch);
+    shade(Object.keys(app.watch.troubles ?? {}));
     zones.show(app.view?.fix, app.watch);
     latest.markOpen(app.watch.alerts);
   });
@@ -74,13 +91,11 @@ export function livePage(app) {
       "div.card.map",
       {},
       scene.element,
+      watched,
       el(
         "div.row.spread",
         {},
-        legend(
-          swatch("radius", "Uncertainty"),
-          app.room.grid.share < 1 && swatch("unwatched", "Unwatched"),
-        ),
+        legend(swatch("radius", "Uncertainty"), swatch("unwatched", "Unwatched")),
         el("div.legend", {}, layers),
       ),
     ),

@@ -77,10 +77,12 @@ export class Draft {
     if (version === this.version) return;
     this.version = version;
     if (!site) return;
+    const { unsaved } = this;
     const merged = merge(this.base, this.site, site);
     this.earlier = this.earlier.map((old) => merge(this.base, old, site).site);
     this.clashes = [...new Set([...this.clashes, ...merged.clashes])];
     Object.assign(this, { site: merged.site, base: site });
+    if (unsaved) this.store();
   }
 
   store() {
