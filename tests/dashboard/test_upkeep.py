@@ -50,6 +50,17 @@ def test_a_board_is_replaced_from_the_page_with_someone_at_home(page, mesh, serv
     until(lambda: service.monitor.site == SITE)
 
 
+def test_dropping_a_board_needs_no_recording_and_a_silent_new_one_is_named(service, monkeypatch):
+    monkeypatch.setattr("radioshadow.service.setup.guide.LISTEN_SECONDS", 5)
+    setup = service.app.state.dashboard.setup
+    setup.use_site(renamed(5, "unplugged"))
+    assert "node unplugged is in fewer" in until(lambda: setup.error)
+    setup.use_site(SITE.model_copy(update={"nodes": SITE.nodes[:5] + SITE.nodes[6:]}))
+    assert setup.run.state.tasks == []
+    model = until(lambda: service.monitor.model)
+    assert model.surveyed and len(model.site.nodes) == 15
+
+
 def test_refit_keeps_the_survey_from_the_terminal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     room = Room(SITE)

@@ -59,10 +59,11 @@ class Setup:
             self._require_idle("the nodes cannot be changed while ")
             self.archive.use_site(site)
             if earlier:
-                run = self._new_run("refit", [guide.listen_in(earlier.period)])
+                listens = replaced or not upkeep.only_drops_nodes(earlier, site)
+                run = self._new_run("refit", [guide.listen_in(earlier.period)] if listens else [])
                 run.state.replaced = tuple(name for name in site.ids if name in replaced)
                 self._begin(run, earlier)
-                self.record(0)
+                self._carry_on(run)
 
     def self_survey(self) -> None:
         with self.lock:

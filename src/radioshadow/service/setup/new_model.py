@@ -1,6 +1,8 @@
 """From a run's recordings to a model, and whether that should replace the one in use."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
+
+import numpy as np
 
 from radioshadow.data.frames import Recording
 from radioshadow.io.model_file import load_model, save_model
@@ -29,12 +31,12 @@ def make_model(
         model = _refitted(folder, state)
     elif state.kind == "self-survey":
         progress("Learning from the walking", 0, 1)
-        model = self_survey(load_model(folder.earlier_model_file), walking)
+        model = self_survey(load_model(folder.earlier_model_file), walking, progress)
     else:
         card |= asdict(train_and_check(folder, state.method, progress))
         model = load_model(folder.model_file)
         if state.keep_survey:
-            model = replace(load_model(folder.earlier_model_file), background=model.background)
+            model = load_model(folder.earlier_model_file).rebased(model.background)
         else:
             card["command"] = folder.train_command(state.method)
     save_model(model, folder.model_file)
@@ -44,9 +46,12 @@ def make_model(
 
 def _refitted(folder: SurveyFolder, state: State) -> Model:
     earlier = load_model(folder.earlier_model_file)
-    recording = read_recording(folder.recording_file, folder.site, channels=earlier.channels)
-    last_try = recording[recording.times > recording.times[-1] - state.tasks[0].seconds]
-    return refit(earlier, folder.site, last_try, state.replaced)
+    nodes = len(folder.site.nodes)
+    heard = Recording(np.zeros(0), np.zeros((0, len(earlier.channels), nodes, nodes)))
+    if state.tasks:
+        heard = read_recording(folder.recording_file, folder.site, channels=earlier.channels)
+        heard = heard[heard.times > heard.times[-1] - state.tasks[0].seconds]  # the last try
+    return refit(earlier, folder.site, heard, state.replaced)
 
 
 def reasons_to_hold_back(new: Card, old: Card | None, seen: float) -> list[str]:

@@ -3,10 +3,11 @@
 import heapq
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from radioshadow.data.frames import Frame, Recording, silent_nodes
+from radioshadow.data.frames import Frame, Recording, join, silent_nodes
 from radioshadow.data.site import Site, mac_digits
 from radioshadow.errors import InputError
 from radioshadow.model.trained import Model
@@ -15,6 +16,7 @@ from radioshadow.service.monitor import Monitor
 from radioshadow.service.setup.run import Run
 from radioshadow.service.setup.worker_process import Cancelled
 from radioshadow.service.storage.memory import resume
+from radioshadow.service.storage.site_merge import SAME_PLACE_METRES
 
 LOOK_BACK_SECONDS = 24 * 3600
 LAG_SECONDS, STEP_DB, FEWEST_PAIRS = 1.0, 4.0, 2
@@ -29,7 +31,7 @@ def model_as_it_runs(monitor: Monitor) -> Model:
     stored = model.background.mean
     step = resume(model, monitor.store.get_arrays("memory")).step(Frame(monitor.now(), stored))
     level = np.where(np.isfinite(step.change), step.rss - step.change, stored).astype(np.float32)
-    return replace(model, background=replace(model.background, mean=level))
+    return model.rebased(replace(model.background, mean=level))
 
 
 def new_boards(model: Model, site: Site) -> list[str]:
@@ -43,6 +45,15 @@ def new_boards(model: Model, site: Site) -> list[str]:
         if node.enabled and (other_mac or (never_heard and not old.enabled)):
             boards.append(node.id)
     return boards
+
+
+def only_drops_nodes(model: Model, site: Site) -> bool:
+    """Then there are no new links to listen to."""
+    places = dict(zip(model.site.ids, model.site.positions, strict=True))
+    return all(
+        name in places and np.allclose(place, places[name], rtol=0, atol=SAME_PLACE_METRES)
+        for name, place in zip(site.ids, site.positions, strict=True)
+    )
 
 
 def recent_walking(monitor: Monitor, run: Run) -> list[Recording]:
@@ -71,7 +82,7 @@ def seconds_of_movement(piece: Recording) -> float:
 
 
 def busiest(pieces: Iterable[Recording]) -> list[Recording]:
-    """The pieces with the most movement, in time order. Few are held in memory at once."""
+    """The pieces with the most movement, in time order, with neighbours joined."""
     chosen: list[tuple[float, int, Recording]] = []
     for number, piece in enumerate(pieces):
         if seconds := seconds_of_movement(piece):
@@ -83,4 +94,6 @@ def busiest(pieces: Iterable[Recording]) -> list[Recording]:
             f"the recording holds only {seconds:.0f} s of walking from the last day with this "
             "model. Walk through every room for a few minutes, alone, and try again"
         )
-    return [piece for *_, piece in sorted(chosen, key=lambda it: it[1])]
+    in_order = enumerate(sorted(chosen, key=lambda it: it[1]))
+    spells = groupby(in_order, key=lambda it: it[1][1] - it[0])
+    return [join([piece for _, (*_, piece) in spell]) for _, spell in spells]
