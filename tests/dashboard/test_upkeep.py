@@ -14,7 +14,8 @@ from radioshadow.io.model_file import load_model, save_model
 from radioshadow.io.site_file import write_site
 from radioshadow.pipeline import locate
 from radioshadow.service.setup import upkeep
-from radioshadow.simulation import walks
+from radioshadow.simulation import layouts, walks
+from radioshadow.simulation.environments import HOME
 from radioshadow.simulation.radio import Room
 from radioshadow.training import train
 
@@ -110,7 +111,7 @@ def survey_free(room):
 
 
 def test_only_the_busiest_minutes_are_taken(monkeypatch):
-    room = Room(SITE)
+    room = Room(layouts.flat(), HOME)
     quiet, still = walks.empty(room, 120), walks.stand(room, [IN_THE_DOOR], 120)
     walked = [walks.walk(room, seconds).recording for seconds in (60, 10, 50)]
     monkeypatch.setattr(upkeep, "MOST_PIECES", 2)

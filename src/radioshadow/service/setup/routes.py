@@ -49,12 +49,13 @@ def routes(setup: Setup, room: Room) -> APIRouter:
 
     @router.get("")
     def status() -> dict[str, Any]:
-        run = setup.run  # Read first: once it has ended, the store already holds its model.
+        with setup.lock:  # A run that has ended has left its model or its error by now.
+            run, error = setup.run, setup.error
         site, current = setup.monitor.site, setup.archive.store.current
         in_use = current and current.get("folder")
         return {
             "run": run and site and run.describe(site),
-            "error": setup.error,
+            "error": error,
             "unfinished": (unfinished := setup.unfinished) and unfinished.folder.places,
             "current": current,
             "previous": setup.archive.store.previous,

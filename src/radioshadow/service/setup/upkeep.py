@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from radioshadow.averages import median_of_present
 from radioshadow.data.frames import Frame, Recording, join, silent_nodes
 from radioshadow.data.site import Site, mac_digits
 from radioshadow.errors import InputError
@@ -19,7 +20,9 @@ from radioshadow.service.storage.memory import resume
 from radioshadow.service.storage.site_merge import SAME_PLACE_METRES
 
 LOOK_BACK_SECONDS = 24 * 3600
-LAG_SECONDS, STEP_DB, FEWEST_PAIRS = 1.0, 4.0, 2
+LAG_SECONDS, STEP_DB, USUAL_STEPS, FEWEST_PAIRS = 1.0, 4.0, 4.0, 2
+NOISE_SHARE = 0.15
+"""Noise alone looks like movement in a few frames."""
 FEWEST_SECONDS = 30.0
 MOST_PIECES, MOST_READINGS = 20, 50_000_000
 
@@ -76,7 +79,11 @@ def recent_walking(monitor: Monitor, run: Run) -> list[Recording]:
 def seconds_of_movement(piece: Recording) -> float:
     """For how long several links kept changing, both ways at once as only a body makes them."""
     lag = max(round(LAG_SECONDS / piece.period), 1)
-    stepped = np.abs(piece.rss[lag:] - piece.rss[:-lag]) >= STEP_DB
+    if len(piece) <= lag:
+        return 0.0
+    steps = np.abs(piece.rss[lag:] - piece.rss[:-lag])
+    # Links in a deep fade jump about by themselves.
+    stepped = steps >= np.maximum(STEP_DB, USUAL_STEPS * median_of_present(steps, axis=0))
     pairs = (stepped & stepped.swapaxes(2, 3)).sum(axis=(1, 2, 3)) / 2
     return float((pairs >= FEWEST_PAIRS).sum() * piece.period)
 
@@ -85,7 +92,7 @@ def busiest(pieces: Iterable[Recording]) -> list[Recording]:
     """The pieces with the most movement, in time order, with neighbours joined."""
     chosen: list[tuple[float, int, Recording]] = []
     for number, piece in enumerate(pieces):
-        if seconds := seconds_of_movement(piece):
+        if (seconds := seconds_of_movement(piece)) > NOISE_SHARE * len(piece) * piece.period:
             heapq.heappush(chosen, (seconds, number, piece))
         while len(chosen) > MOST_PIECES or sum(it.rss.size for *_, it in chosen) > MOST_READINGS:
             heapq.heappop(chosen)
