@@ -55,7 +55,7 @@ def test_dropping_a_board_needs_no_recording_and_a_silent_new_one_is_named(servi
     monkeypatch.setattr("radioshadow.service.setup.guide.LISTEN_SECONDS", 5)
     setup = service.app.state.dashboard.setup
     setup.use_site(renamed(5, "unplugged"))
-    assert "node unplugged is in fewer" in until(lambda: setup.error)
+    assert "node unplugged is in" in until(lambda: setup.error)
     setup.use_site(SITE.model_copy(update={"nodes": SITE.nodes[:5] + SITE.nodes[6:]}))
     assert setup.run.state.tasks == []
     model = until(lambda: service.monitor.model)

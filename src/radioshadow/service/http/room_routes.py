@@ -27,7 +27,7 @@ def routes(room: Room) -> APIRouter:
 
     @router.post("/coverage")
     def coverage(lost: Annotated[set[str], Body()]) -> dict[str, Any] | None:
-        return (model := room.monitor.model) and coverage_without(model, lost)
+        return coverage_without(model, lost) if (model := room.monitor.model) else None
 
     @router.get("/stream", response_class=EventSourceResponse)
     async def stream(
