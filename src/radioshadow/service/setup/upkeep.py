@@ -20,7 +20,7 @@ from radioshadow.service.storage.memory import resume
 from radioshadow.service.storage.site_merge import SAME_PLACE_METRES
 
 LOOK_BACK_SECONDS = 24 * 3600
-LAG_SECONDS, STEP_DB, USUAL_STEPS, FEWEST_PAIRS = 1.0, 4.0, 4.0, 2
+LAG_SECONDS, STEP_DB, USUAL_STEPS, FEWEST_PAIRS = 2.0, 3.0, 3.0, 2
 NOISE_SHARE = 0.15
 """Noise alone looks like movement in a few frames."""
 FEWEST_SECONDS = 30.0
@@ -85,7 +85,7 @@ def seconds_of_movement(piece: Recording) -> float:
     # Links in a deep fade jump about by themselves.
     stepped = steps >= np.maximum(STEP_DB, USUAL_STEPS * median_of_present(steps, axis=0))
     pairs = (stepped & stepped.swapaxes(2, 3)).sum(axis=(1, 2, 3)) / 2
-    return float((pairs >= FEWEST_PAIRS).sum() * piece.period)
+    return float((pairs >= FEWEST_PAIRS * len(piece.channels) ** 0.5).sum() * piece.period)
 
 
 def busiest(pieces: Iterable[Recording]) -> list[Recording]:
