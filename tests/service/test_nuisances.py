@@ -123,20 +123,37 @@ def test_no_background_is_taken_while_someone_is_tracked_or_if_they_come(watched
     assert watched.run(10)[-1].state == "occupied"
 
 
-def test_a_background_forced_over_someone_is_found_out_when_they_leave(watched):
+def test_a_background_forced_over_someone_is_undone_when_they_leave(watched):
     watched.people = [MIDDLE]
     watched.run(3)
     watched.run(watched.monitor.take_background(force=True) + 5)
     watched.people = []
-    watched.run(30)
-    assert "Room is empty now" in watched.events("stale_background")[0].message
-    assert not watched.events("blind")
+    assert watched.run(60)[-1].state == "empty"
+    assert "someone was there" in messages(watched)[1] and not watched.monitor.open_alerts
+    watched.people = [MIDDLE]
+    assert watched.run(3)[-1].state == "occupied"
+
+
+def test_a_stale_background_is_told_of_until_a_new_one_is_taken(tmp_path, model):
+    with Watched(tmp_path, model) as watched:
+        watched.people = [MIDDLE]
+        watched.run(watched.monitor.take_background(force=True) + 5)
+    with Watched(tmp_path, model) as watched:  # The old background went with the process.
+        watched.run(10)
+        watched.people = [MIDDLE]
+        watched.run(90, period=1)
+        (alert,) = watched.monitor.open_alerts
+        assert "Room is empty now" in alert.message
+        watched.people = []
+        watched.run(watched.monitor.take_background() + 1)
+        assert not watched.monitor.open_alerts
 
 
 def test_a_background_that_cured_a_ghost_stays_when_the_person_comes_back(watched):
     watched.people = [MIDDLE]
     watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = []
+    watched.monitor.use_site(watched.monitor.site)  # Forgets the doubt, as a restart would.
     watched.run(watched.monitor.take_background(force=True) + 1)
     watched.people = [MIDDLE]
     assert watched.run(10)[-1].state == "occupied"

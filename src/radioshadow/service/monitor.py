@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from radioshadow.arrays import Arrays
 from radioshadow.data.fix import Fix, patience
 from radioshadow.data.frames import Frame
 from radioshadow.data.site import Site
@@ -20,11 +21,10 @@ from radioshadow.service.alerts.troubles import MeshWatch, Trouble, node_trouble
 from radioshadow.service.feed import Feed
 from radioshadow.service.ingest.receiver import Layout, Receiver
 from radioshadow.service.ingest.roster import HeardNode
-from radioshadow.service.setup import rebaseline
-from radioshadow.service.setup.rebaseline import SomeoneInsideError
+from radioshadow.service.setup.rebaseline import Rebaseline
 from radioshadow.service.storage.data_dir import DataDir
 from radioshadow.service.storage.journal import Entry, Journal
-from radioshadow.service.storage.memory import remember, resume
+from radioshadow.service.storage.memory import belongs_to, remember, resume
 from radioshadow.service.storage.rolling import Checkpoint, RollingRecording
 from radioshadow.service.storage.site_merge import same_mesh
 from radioshadow.service.uptime import Uptime
@@ -93,7 +93,7 @@ class Monitor:
         self._layout: Layout | None = None
         self._checkpointed: float | None = None
         self._accused: tuple[tuple[str, ...], ...] = ()
-        self._rebaseline: rebaseline.Rebaseline | None = None
+        self._rebaseline = Rebaseline()
 
     @property
     def site(self) -> Site | None:
@@ -113,7 +113,7 @@ class Monitor:
 
     @property
     def taking_background(self) -> bool:
-        return self._rebaseline is not None
+        return self._rebaseline.under_way
 
     @property
     def armed(self) -> bool:
@@ -164,9 +164,11 @@ class Monitor:
     def swap(self, model: Model) -> None:
         """Use this model, and its site, from the next frame on."""
         warm_up(model)
-        pipeline = resume(model, self.store.get_arrays("memory"))
+        pipeline = resume(model, memory := self.store.get_arrays("memory"))
         with self._lock:
             self._install(model.site, model, pipeline)
+            if not belongs_to(model, memory):
+                self._panel.background_replaced(self.now())
         self.note("model", f"Now using a {model.method} model of {len(model.site.nodes)} nodes.")
 
     def arm(self, armed: bool, by: str | None = None) -> None:
@@ -187,13 +189,7 @@ class Monitor:
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
-            if self._pipeline.someone_inside and not force:
-                raise SomeoneInsideError(
-                    "someone seems to be inside, and a new background would hide them; "
-                    "if you are sure that nobody is, force it from the dashboard or the API"
-                )
-            self._rebaseline = rebaseline.Rebaseline(force)
-        return max(rebaseline.SECONDS, rebaseline.FRAMES * self.receiver.period)
+            return self._rebaseline.begin(self._pipeline, force, self.receiver.period)
 
     def accept_shift(self, name: str) -> None:
         """The owner vouches for a node's new level. People may be at home."""
@@ -283,7 +279,7 @@ class Monitor:
     def _install(self, site: Site, model: Model | None, pipeline: Pipeline | None) -> None:
         self.check_name(site)
         self.model, self._pipeline = model, pipeline
-        self._checkpointed = self._rebaseline = None
+        self._checkpointed, self._rebaseline = None, Rebaseline()
         self.receiver.arrange(
             site, model.channels if model else None, model.period if model else None
         )
@@ -335,23 +331,18 @@ class Monitor:
         return self._panel.observe(fix, site, around)
 
     def _tend_background(self, step: Step) -> list[Event]:
-        now, model, pipeline = step.fix.time, self.model, self._pipeline
-        if model is None or pipeline is None:
+        if self.model is None or self._pipeline is None:
             return []
-        if (taken := self._rebaseline) is None or not taken.add(step):
-            return []
-        self._rebaseline = None
-        try:
-            pipeline.rebase(taken.recording(model.channels), force=taken.force)
-        except InputError as error:
-            return [Event(now, "background", f"Kept the old background: {error}.", alert=True)]
-        self._restart()
-        return [Event(now, "background", "Took a new background of the empty area.")]
+        events, memory = self._rebaseline.follow(step, self._pipeline, self.model)
+        if memory:
+            self._restart(memory)
+            self._panel.background_replaced(step.fix.time)
+        return events
 
-    def _restart(self) -> None:
+    def _restart(self, memory: Arrays | None = None) -> None:
         """After the pipeline was told something: from a checkpoint, so that a replay agrees."""
         if self._pipeline and self.model:
-            self._pipeline = resume(self.model, remember(self._pipeline, self.model))
+            self._pipeline = resume(self.model, memory or remember(self._pipeline, self.model))
             self._checkpointed = None
 
 

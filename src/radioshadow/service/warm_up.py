@@ -10,9 +10,13 @@ from radioshadow.pipeline import Pipeline
 
 
 def warm_up(model: Model) -> None:
+    """Some kernels run only once a person is tracked, or a node's level has moved."""
     pipeline = Pipeline(model)
-    for time, place in enumerate([None, model.site.positions.mean(axis=0)]):
-        pipeline.step(Frame(time, model.expected(place).astype(np.float32)))
+    empty, occupied = model.expected(None), model.expected(model.site.positions.mean(axis=0))
+    shifted = occupied.copy()
+    shifted[:, :, 0] -= 8
+    for time, rss in enumerate([occupied] * 5 + [shifted] + [empty] * 3):
+        pipeline.step(Frame(time, rss.astype(np.float32)))
 
 
 def fill_kernel_cache(model: Model) -> None:

@@ -79,6 +79,11 @@ class Alarms:
         """Disarming ends an intrusion, so that arming again starts afresh."""
         self._conditions.drop(0.0, lambda it: it.kind == "intrusion", "")
 
+    def background_replaced(self, now: float) -> list[Event]:
+        """Only this ends `stale_background`: the spot stays blind when the signs of it fade."""
+        ending = TIMINGS["stale_background"].ending
+        return self._conditions.drop(now, lambda it: it.kind == "stale_background", ending)
+
     def observe(self, fix: Fix, site: Site, armed: bool, around: Surroundings) -> list[Event]:
         """The events that this fix brings."""
         gap = 0.0 if self._time is None else fix.time - self._time

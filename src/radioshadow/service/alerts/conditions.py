@@ -1,5 +1,6 @@
 """Conditions that are raised once and end once, however they flicker in between."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ TIMINGS: dict[Kind, Timing] = {
     "unheard": Timing(10, 60, "Node {} is heard again."),
     "blind": Timing(7, 10, "The mesh can see again."),
     "unsure": Timing(60, 60, "The mesh can tell again whether anyone is there."),
-    "stale_background": Timing(10, 60, "The background fits again."),
+    "stale_background": Timing(2, math.inf, "The background was replaced."),
     "storage": Timing(5, 120, "The disk can be written again."),
 }
 

@@ -57,6 +57,11 @@ class Panel:
                 [Event(now, "armed" if armed else "disarmed", message, alert=not armed)]
             )
 
+    def background_replaced(self, now: float) -> None:
+        with self._lock:
+            self._store.add(self._alarms.background_replaced(now))
+            self.save()
+
     def observe(self, fix: Fix, site: Site, around: Surroundings) -> list[Event]:
         """Stores the events that this fix brings, and returns them."""
         with self._lock:

@@ -17,7 +17,7 @@ def remember(pipeline: Pipeline, model: Model) -> Arrays:
 def resume(model: Model, memory: Arrays) -> Pipeline:
     """A new pipeline that knows what `memory` holds, unless that is of another calibration."""
     pipeline = Pipeline(model)
-    if str(memory.get("calibration")) == _calibration(model):
+    if belongs_to(model, memory):
         # Name by name, so that what another release saved still serves as far as it can.
         known = pipeline.memory()
         for name in known.keys() & memory.keys():
@@ -26,6 +26,10 @@ def resume(model: Model, memory: Arrays) -> Pipeline:
         pipeline.restore(known)
     pipeline.vacuum_running = bool(memory.get("vacuum", False))
     return pipeline
+
+
+def belongs_to(model: Model, memory: Arrays) -> bool:
+    return str(memory.get("calibration")) == _calibration(model)
 
 
 def _calibration(model: Model) -> str:
