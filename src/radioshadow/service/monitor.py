@@ -182,10 +182,7 @@ class Monitor:
             self._vacuum.set(running, self.now())
 
     def take_background(self, force: bool = False) -> float:
-        """The room is empty now: learn it from the next frames. Returns the seconds that takes.
-
-        Refused while someone seems to be inside, unless the owner overrules that with `force`.
-        """
+        """The room is empty now; `force` says so against the pipeline. Returns seconds to wait."""
         with self._lock:
             if self._pipeline is None:
                 raise InputError("there is no model yet to take a background for")
