@@ -33,6 +33,11 @@ def test_stray_fixes_and_phantoms_are_no_movement_but_pottering_is():
     assert len(fallen.told()) == 1 and not busy.told()
 
 
+@pytest.mark.parametrize(("place", "alerts"), [(KITCHEN, 1), (DOOR, 0)])
+def test_fading_away_ends_stillness_only_at_an_exit(place, alerts):
+    assert len(Cared(still=STILL).see(place, 10).see("empty", 11).told()) == alerts
+
+
 def test_the_floor_beside_the_bed_is_no_resting_place():
     cared = Cared(still={"minutes": 20, "zones": ("bed",)}).see(BED, 30)
     for _ in range(100):

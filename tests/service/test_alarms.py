@@ -118,6 +118,15 @@ def test_stillness_alerts_unless_the_person_moves_or_leaves():
     assert still((10, at(*DOOR)), (60, doubt("out_of_sight"))) == [("still", None)]
 
 
+@pytest.mark.parametrize("then", [at(*DOOR), doubt("out_of_sight")])
+def test_the_still_alert_names_the_zone(then):
+    alarms, events = Alarms(Rules(still_after=20)), []
+    for now in range(30):
+        fix = Fix(now, **(at(*DOOR) if now < 10 else then))
+        events += alarms.observe(fix, SITE, False, Surroundings(1))
+    assert ["in door" in event.message for event in events if event.kind == "still"] == [True]
+
+
 def test_a_jump_of_the_clock_is_not_hours_of_stillness():
     alarms = Alarms(Rules(still_after=60))
     fixes = [Fix(time, **at(*MIDDLE)) for time in (0, 1, 2, 20_000, 20_001)]

@@ -42,6 +42,12 @@ class Moment:
     def watched(self) -> bool:
         return self.condition in ("occupied", "empty")
 
+    @property
+    def accounted_for(self) -> bool:
+        """A motionless person can fade from the readings, so `empty` counts only by an exit."""
+        left = self.last_seen is None or self.last_seen.by_exit
+        return self.condition == "occupied" or (self.condition == "empty" and left)
+
     def unwatched_since(self, time: float) -> float:
         return sum(end - max(start, time) for start, end in self.gaps if end > time)
 
@@ -128,7 +134,7 @@ class Still(Check):
     found_in: str | None = None
 
     def holds(self, now: Moment, scope: Scope) -> bool | None:
-        if not now.watched:
+        if not now.accounted_for:
             return None
         people = [it.person for it in now.occupants]
         if not people:
@@ -166,7 +172,7 @@ class Stay(Check):
     names_place = True
 
     def holds(self, now: Moment, scope: Scope) -> bool | None:
-        if not now.watched:
+        if not now.accounted_for:
             return None
         # Once it is being timed, a stay ends only well clear of the zone.
         return any(
