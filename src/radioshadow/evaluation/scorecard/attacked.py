@@ -16,6 +16,7 @@ DRAWS = 3  # of the taken nodes, for each frame
 EMPTY_FRAMES = 300
 FRAMES_TO_NAME, FRAMES_NAMED = 10, 6
 NAMING = (("random-reports", 7), ("replay-reports", 7), ("replay-links", 4))
+LONG_RUNS = (("random-reports", 5), ("replay-walk", 5), ("few-links", 9))
 
 
 def table(captures: Captures) -> Iterator[Figure]:
@@ -65,6 +66,11 @@ def tracked(captures: Captures) -> Iterator[Figure]:
         if (name, k) in NAMING:
             yield share(f"{name} {k}: liars named after 10 frames", liars, "≥", 95)
             yield share(f"{name} {k}: honest nodes accused", honest, "≤", 1)
+    for run in runs_of(captures.surveyed, captures.data, LONG_RUNS, captures.seed):
+        accusing = (run.outcomes.suspect & ~run.liars).any(axis=1)
+        title = f"{run.attack} {run.k}, all positions in one run"
+        yield share(f"{title}: wrong", run.outcomes.wrong, "≤", 5)
+        yield share(f"{title}: accusing the honest", accusing, "≤", 1)
     clean = judged(captures.surveyed, captures.span.test.recording, captures.truth)
     yield share("clean frames that accuse anyone", clean.accusing, "≤", 1)
 

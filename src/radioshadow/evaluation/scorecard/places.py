@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress, product
-from typing import Any
 
 import numpy as np
 
@@ -131,8 +130,7 @@ def self_surveyed(captures: Captures) -> Iterator[Figure]:
 
 
 def _self_surveyed(data: Dataset, lived: Recording) -> Outcomes:
-    options: dict[str, Any] = {"self_survey": True}
-    return runs_of(train(data.site, [lived], data.train_labels, **options), data)[0].outcomes
+    return runs_of(train(data.site, [lived], data.train_labels, self_survey=True), data)[0].outcomes
 
 
 def zones(captures: Captures) -> Iterator[Figure]:
