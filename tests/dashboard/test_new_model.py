@@ -14,7 +14,8 @@ from radioshadow.service.setup.guide import SurveyFolder
 from radioshadow.service.setup.held_out import train_and_check
 from radioshadow.service.setup.new_model import reasons_to_hold_back
 from radioshadow.service.setup.node_places import check_places
-from radioshadow.simulation import walks
+from radioshadow.simulation import layouts, walks
+from radioshadow.simulation.environments import HOME
 from radioshadow.simulation.radio import Room
 
 
@@ -51,6 +52,16 @@ def test_a_model_that_reads_the_empty_room_worse_is_held_back(new, old, held_bac
     cards = [{"check": share and {"read_empty": share}} for share in (new, old)]
     assert bool(reasons_to_hold_back(*cards, seen=0)) == held_back
     assert not reasons_to_hold_back(cards[0], None, seen=0)
+
+
+def test_an_empty_flat_with_unwatched_floor_is_not_blamed_on_something_moving(tmp_path):
+    site, recording, labels = walks.empty(Room(layouts.flat(10), HOME), 120)
+    folder = SurveyFolder(tmp_path, site, recording.channels)
+    write_recording(recording, site, folder.recording_file)
+    write_labels(labels, site, folder.labels_file)
+    result = train_and_check(folder, "consensus", lambda *_: None)
+    assert result.check.read_empty > 0.9
+    assert ["of the floor is watched" in note for note in result.notes] == [True]
 
 
 def test_warnings_count_from_the_start_and_say_what_to_do(tmp_path):

@@ -29,7 +29,7 @@ NEXT_STEPS = {
 
 @dataclass(frozen=True)
 class Check:
-    """How a trial model did on single frames that it was not trained on.
+    """How a trial model did on frames that it was not trained on.
 
     Errors are in `units`. A frame in which the person was missed counts as 4 m.
     """
@@ -92,7 +92,10 @@ def train_and_check(folder: SurveyFolder, method: str, progress: Progress) -> Re
         report = _renamed(progress, "Checking on held-out frames", trial, trials)
         model = train(site, [recording], taught, method, progress=report)
         labelled, truth = metrics.labelled_truth(recording.times, held_out)
-        results.append((list(locate(model, recording[labelled], track=False)), truth, held_out))
+        frames, nobody = recording[labelled], np.isnan(truth[:, 0])
+        # One frame cannot rule out someone on unwatched floor, so the empty room is tracked.
+        judged = [*locate(model, frames[nobody]), *locate(model, frames[~nobody], track=False)]
+        results.append((judged, np.concatenate([truth[nobody], truth[~nobody]]), held_out))
     fixes, truths, held_outs = zip(*results, strict=True)
     outcomes = metrics.compare(chain(*fixes), np.concatenate(truths), site)
     places = sum(span.position is not None for held in held_outs for span in held.spans)

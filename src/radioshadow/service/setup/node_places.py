@@ -37,7 +37,7 @@ HOW_TO_TELL = "To tell which board is which, unplug one and see which is marked 
 
 @dataclass(frozen=True)
 class Places:
-    state: Literal["fit", "wrong", "unchecked"]
+    state: Literal["fit", "wrong", "doubtful", "unchecked"]
     text: str
 
 
@@ -50,6 +50,9 @@ def check_places(recording: Recording, labels: Labels, site: Site) -> Places:
     evidence = (strengths + shadows)[first, second]
     pairs = [f"{site.ids[first[n]]} and {site.ids[second[n]]}" for n in np.argsort(-evidence)]
     mend = f"{HOW_TO_TELL} Correct any mistake under Nodes, or in the site file."
+    if evidence.max() > DECISIVE and site.walls and not shadows.any():
+        text = f"Nodes {pairs[0]} may be swapped, though walls can mislead; a survey tells better."
+        return Places("doubtful", f"{text} {mend}")
     if evidence.max() > DECISIVE:
         text = f"Nodes {pairs[0]} seem swapped: each fits the other's place better."
         return Places("wrong", f"{text} {mend}")

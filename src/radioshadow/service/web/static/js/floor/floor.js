@@ -18,7 +18,8 @@ import { LINE_PX, placeLabels } from "./labels.js";
 const MARGIN = { top: 32, bottom: 52, side: 22 };
 const NAME_PX_PER_LETTER = 6.5;
 const CROWDED_PX = 27;
-const PIN_PX = 10;
+const PIN_PX = 9;
+const NAME_GAP_PX = 21;
 const SIDES = { bottom: [0, -1], top: [0, 1], left: [-1, 0], right: [1, 0] };
 let floors = 0;
 
@@ -212,10 +213,18 @@ export class Floor {
   /** A name with no room in its zone becomes a letter, which the key under the floor explains. */
   drawZones() {
     const { zones, nodes, exits } = this.site;
-    const taken = [...nodes, ...exits].map((thing) => {
-      const [x, y] = this.toPixels(pointOf(thing));
-      return { left: x - PIN_PX, right: x + PIN_PX, bottom: y - PIN_PX, top: y + PIN_PX };
+    const boxAround = (x, y) => ({
+      left: x - PIN_PX,
+      right: x + PIN_PX,
+      bottom: y - PIN_PX,
+      top: y + PIN_PX,
     });
+    const taken = [...nodes, ...exits].map((thing) => boxAround(...this.toPixels(pointOf(thing))));
+    for (const node of nodes) {
+      const [across, up] = SIDES[this.sideOf(pointOf(node))];
+      const [x, y] = this.toPixels(pointOf(node));
+      taken.push(boxAround(x + across * NAME_GAP_PX, y - up * NAME_GAP_PX));
+    }
     const shapes = zones.map(({ name, polygon, ignore }) => ({
       name: ignore ? `${name} (ignored)` : name,
       polygon: polygon.map((point) => this.toPixels(point)),

@@ -4,7 +4,7 @@ import { el, note, placeholder, rebuild } from "../dom.js";
 import { count, dateAndTime, percent, sentence } from "../words.js";
 import { STEP_OF, cancelButton, command, countdown, failure, resumed } from "./progress.js";
 
-const PLACES = { fit: "good", wrong: "bad", unchecked: "warn" };
+const PLACES = { fit: "good", wrong: "bad", doubtful: "warn", unchecked: "warn" };
 const NO_FIGURE = {
   refit:
     "It was carried over to changed nodes with no labelled frames, so it has no held-out figure.",
