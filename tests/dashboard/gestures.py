@@ -17,16 +17,19 @@ def centre(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
+def boxes(page, selector):
+    """Read in one go, since the floor may be drawn anew at any moment."""
+    page.wait_for_selector(selector, state="attached")
+    return page.evaluate(
+        "it => [...document.querySelectorAll(it)].map(it => it.getBoundingClientRect().toJSON())",
+        selector,
+    )
+
+
 def tap_floor(page, x, y, size=(4, 4)):
     """Tap a point of a floor of this size, going by where it is drawn."""
     page.locator(".floor").scroll_into_view_if_needed()
-    box = page.locator(".ground").evaluate(
-        """ground => {
-            const { x, y, width, height } = ground.getBBox();
-            const frame = ground.ownerSVGElement.getBoundingClientRect();
-            return { x: x + frame.x, y: y + frame.y, width, height };
-        }"""
-    )
+    (box,) = boxes(page, ".ground")
     page.touchscreen.tap(
         box["x"] + box["width"] * x / size[0], box["y"] + box["height"] * (1 - y / size[1])
     )

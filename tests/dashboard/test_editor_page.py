@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import pytest
-from dashboard.gestures import double_tap, press, tap_floor
+from dashboard.gestures import boxes, double_tap, press, tap_floor
 from dashboard.rig import SITE, Mesh, serving, until
 from PIL import Image
 from playwright.sync_api import expect
@@ -173,8 +173,7 @@ def test_long_names_neither_overprint_nor_are_cut_off_and_corners_fit_a_finger(p
         expect(page.locator(".zone")).to_have_count(4)
         written = " ".join(page.locator(".zone text, .zone-key li").all_text_contents())
         assert all(zone["name"] in written for zone in zones)
-        floor = page.locator(".ground").bounding_box()
-        texts = [text.bounding_box() for text in page.locator(".zone text").all()]
+        (floor,), texts = boxes(page, ".ground"), boxes(page, ".zone text")
         assert all(it["x"] + it["width"] < floor["x"] + floor["width"] for it in texts)
         for a, b in combinations(texts, 2):
             across = min(a["x"] + a["width"], b["x"] + b["width"]) - max(a["x"], b["x"])
