@@ -90,4 +90,4 @@ class Causes:
             ).all()
         )
         calm = nobody.level < self._parameters.calm_levels and nobody.scene.fan is None
-        return bool(stale or unproven or not calm), stale
+        return bool(stale or unproven or not calm), stale and not self._novel

@@ -18,7 +18,7 @@ from radioshadow.model.links import LinkModel
 
 SMALLEST_RADIUS = 0.4  # metres: a body's width, and how well a survey is ever labelled
 HYSTERESIS = 3.0  # how much more doubt it takes to end `empty` than to begin it
-HINT = 30.0  # the likelihood ratio of a further person that keeps a zone from `empty`
+HINT = 0.7  # the likelihood ratio of a further person that keeps a zone from `empty`
 INSIDE = 0.7  # the probability of being within the outline that a report needs
 
 

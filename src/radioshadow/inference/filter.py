@@ -19,6 +19,7 @@ from radioshadow.inference.search import MOST_PEOPLE, Outcome, Search
 from radioshadow.inference.track import Track
 from radioshadow.model.links import LinkModel
 
+ANOTHER = 0.15  # the prior of each further person at the start
 LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
 GONE = 0.05  # the probability at which a track is dropped
 
@@ -33,7 +34,8 @@ class Filter:
         """The people whom the last frame showed."""
         self.novel = False
         """Whether that frame's readings had changed."""
-        self._newcomer = Track(motion.entries)
+        self._newcomer = Track(motion.anywhere * ANOTHER)
+        self._entering = Track(motion.entries)
         self._anchor = np.zeros((2, *links.quiet.shape), np.float32)
         self._previous: Floats | None = None
         self._still_seconds = 0.0
@@ -53,7 +55,7 @@ class Filter:
         followed = any(track.confirmed for track in self.tracks)
         causes = Causes(frame, self._previous, self.novel, small_movers, followed)
         outcome = Search(frame, causes, guide, self.scene).run(self.tracks, self._newcomer)
-        self.scene, self._previous = outcome.people, view[0]
+        self.scene, self._previous, self._newcomer = outcome.people, view[0], self._entering
         return outcome
 
     def coast(self, seconds: float) -> None:
@@ -69,7 +71,10 @@ class Filter:
             if track.cell is not None:
                 track.confirmed |= track.probability > self._parameters.sure
                 track.unseen_seconds, track.against = 0.0, None
-                track.seen_frames += 1
+                track.seen_frames, track.seen_seconds = (
+                    track.seen_frames + 1,
+                    track.seen_seconds + seconds,
+                )
                 if track.confirmed and track.absent > 1e-3:
                     track.expect(track.belief)
             else:
@@ -94,6 +99,7 @@ class Filter:
         for x, y, probability in whereabouts[whereabouts[:, 2] > 0].tolist():
             there = np.arange(len(self._links.places)) == self._links.nearest_cell((x, y))
             people.append(Track(self._motion.spread(there * probability, 2.0), confirmed=True))
+            people[-1].seen_seconds = math.inf
         self.tracks = people or self.tracks
 
     def _guide(self, frame: FrameLikelihood) -> Explanation:
@@ -112,11 +118,18 @@ class Filter:
         track.expect(there * moved + (1 - there) * motion.entries)
 
     def _fade(self, track: Track, seconds: float) -> None:
-        """By a way out, an upright person's absence is enough. Elsewhere they may be lying down."""
+        """By a way out, an upright person's absence is enough. Elsewhere they may be lying down,
+        and if the exits are marked, someone who was surely there does not leave at all."""
         parameters, motion = self._parameters, self._motion
-        look = track.look if track.against is None else track.against
-        gone = look < -(parameters.ruled_out if track.against is None else parameters.ruled_out / 2)
-        gone |= motion.ways_out & (track.look < (0.5 if motion.marked else -parameters.ruled_out))
+        if track.against is None:
+            upright, gone = track.look, track.look < -parameters.ruled_out
+        else:
+            mistaken = not motion.marked or track.seen_seconds < parameters.forget_seconds
+            upright, gone = (
+                track.against[0],
+                (track.against[1] < -parameters.ruled_out / 2) & mistaken,
+            )
+        gone |= motion.ways_out & (upright < (-0.5 if motion.marked else -parameters.ruled_out))
         fading = math.expm1(-min(seconds, LONGEST_STEP) / parameters.forget_seconds)
         track.expect(np.maximum(track.present * (1 + fading * gone), track.absent * motion.entries))
 

@@ -7,12 +7,11 @@ import numpy as np
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.inference import kernels, peeling
 from radioshadow.inference.gains import fit_gains, without_gains
-from radioshadow.model.links import LinkModel
+from radioshadow.model.links import COMMON_NOISE, LinkModel
 
 GHOST = -1.0
 """The size of a body that stood in the calibration and has left: its shadows are now gains."""
 UNCALM_PENALTY = 2.0  # for a level of disturbance that an empty area does not show
-COMMON_NOISE = 0.65  # the share of a link's noise that its two directions have in common
 SIZE_PENALTY = 2.0  # for a body that is not of the usual size
 SPACE_PENALTY = 3.0  # for other surroundings than were found before
 
@@ -185,6 +184,11 @@ class FrameLikelihood:
         return kernels.scan(
             view, effect[0], effect[1], links.mean[space], links.variance[space], size
         )
+
+    def overlap(self, one: Scene, other: Scene) -> float:
+        """The share of the variance that one scene adds which the other adds too."""
+        own = self.effect(one)[1]
+        return float(np.minimum(own, self.effect(other)[1]).sum() / (own.sum() + 1e-6))
 
     def best_body(self, view: Floats, scene: Scene) -> tuple[int, float, float, float]:
         """The surroundings and size that suit the body in the scene's cell, how well it fits, and

@@ -41,11 +41,12 @@ class NodeStates:
         cells = outcome.people.cells
         # Only a fingerprint tells a careful forgery from the error of the model itself.
         exact = links.surveyed and all(links.certainty[cell] > 0.5 for cell in cells)
+        anchored = exact and bool(cells)
         if self._alone:
             self.against[:] = 0
         _accumulate(
             self.against, self.levels, self._last, best.gains + drift,
-            best.margins / frame.model.lie_penalty, self._slack, exact and bool(cells), exact, touched,
+            best.margins / frame.model.lie_penalty, self._slack, anchored, exact, touched,
             self._alone, parameters.largest_shift_db, parameters.memory,
         )  # fmt: skip
         if self._alone:

@@ -9,7 +9,7 @@ to a pair's cumulative sum (Page, 1954), where ρ is the share of frames in whic
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.averages import median_of_present
 from radioshadow.compiled import compiled
 from radioshadow.inference import kernels, peeling
@@ -20,10 +20,13 @@ from radioshadow.model.links import LinkModel
 LEVELS = 128
 SHOWS = F(0.1)
 FORGED_DB = F(6)
+PAUSES = 0.3  # a link that disagrees in a smaller share of frames may only be seeing someone
 MOST_IN_A_FRAME = F(3)
-DISPUTE, TILT, SIZE = range(3)
+DISPUTE, TILT, SIZE, SHARE = range(4)
 """The rows of `against`: the evidence that one end lies; from −1 to 1, how surely that is the
-first end; and the usual size of the lie in dB."""
+first end; the usual size of the lie in dB; and the share of recent frames that show it."""
+ACTIVITY_DECAY = 0.8  # a frame
+MOST_SKEW = 2.0
 TIMING_MARGIN = 3.0  # times what the best third of pairs show
 RECEIVER_MARGIN = 1.5  # times the receivers' variance, as their errors last
 
@@ -33,7 +36,7 @@ class Reciprocity:
 
     def __init__(self, links: LinkModel, background: Floats, alone: bool) -> None:
         self._links, self._alone, shape = links, alone, links.quiet.shape
-        self.against = np.zeros((3, shape[1]), F)
+        self.against = np.zeros((4, shape[1]), F)
         self._levels = kernels.split(background, links.pairs.ends)[:2]
         self._nonlinearity = _nonlinearity(background)
         self._surveyed = np.maximum(links.asymmetry - 1, 0)
@@ -41,6 +44,8 @@ class Reciprocity:
         self._skew = np.zeros((2, shape[1]), F)
         self._out_of_step, self._frames = F(1), 0
         self._timing = self._receivers = np.zeros(shape, F)
+        self._unmoved: Mask = np.zeros(len(links.nodes), bool)
+        """The nodes that never report the movements that their peers agree on."""
         self._pending: tuple[Floats, Floats, Floats] | None = None
 
     def allowance(self, readings: Floats) -> Floats:
@@ -53,8 +58,13 @@ class Reciprocity:
         if self._frames % 16 == 0 and (informed := self._skew[1] > 60).sum() >= 6:
             # Three liars in ten hold over half of the pairs, so the best third set the standard.
             ratios = np.sort(self._skew[0, informed] / self._skew[1, informed])
-            self._out_of_step = F(min(TIMING_MARGIN * ratios[len(ratios) // 3], 1))
-        activity = _follow_activity(readings, self._last, self._activity, self._skew)
+            self._out_of_step = F(min(TIMING_MARGIN * ratios[len(ratios) // 3], MOST_SKEW))
+            moved = np.minimum(self._skew[1], 100).take(self._links.pairs.index)
+            moved = moved.sum(axis=1) - moved.diagonal()
+            self._unmoved = moved < np.sort(moved)[2 * len(moved) // 3] / 4
+        activity = _follow_activity(
+            readings, self._last, self._activity, self._skew, F(ACTIVITY_DECAY)
+        )
         self._timing = activity * (self._out_of_step if self._frames else ZERO)
         self._frames += 1
         return self._timing + self._receivers
@@ -67,26 +77,37 @@ class Reciprocity:
         if self._pending is not None:
             readings, variance, fits = self._pending
             found = _disagreements(readings, variance + self._timing, pairs.ends, pairs.index)
-            _add_disputes(self.against, found, fits, parameters.memory)
+            _add_disputes(self.against, found, fits, self._unmoved, pairs.ends, parameters.memory)
         noise = F(parameters.disagreement_db**2 + 2 * frame.model.whites[best.white])
         variance = 4 * frame.model.quiet[1] + F(RECEIVER_MARGIN) * self._receivers + noise
         self._pending = frame.readings, variance, best.fits
 
 
 @compiled
-def _add_disputes(against: Floats, found: Floats, fits: Floats, most: float) -> None:
+def _add_disputes(
+    against: Floats, found: Floats, fits: Floats, unmoved: Mask, ends: Ints, most: float
+) -> None:
     for p in range(against.shape[1]):
         evidence = found[0, p]
+        against[SHARE, p] += (F(evidence > 0) - against[SHARE, p]) / 30
         if evidence > 0:
+            tilt = np.tanh(fits[peeling.WHICH, p] / 2)
+            mover = 1 if found[2, p] > 0 else -1
+            if unmoved[ends[int(mover > 0), p]]:
+                tilt = -mover
+            elif tilt * mover > 0:
+                # A body that the scene misses moves a link too, though seldom without a pause.
+                tilt *= min(max((against[SHARE, p] - PAUSES) / 0.15, 0), 1)
             share = evidence / (min(against[DISPUTE, p], 30) + evidence + 2)
-            against[TILT, p] += share * (np.tanh(fits[peeling.WHICH, p] / 2) - against[TILT, p])
+            against[TILT, p] += share * (tilt - against[TILT, p])
             against[SIZE, p] += share * (found[1, p] - against[SIZE, p])
         against[DISPUTE, p] = min(max(against[DISPUTE, p] + evidence, 0), most)
 
 
 @compiled
 def _disagreements(readings: Floats, variance: Floats, ends: Ints, index: Ints) -> Floats:
-    """`[2, pair]`: that evidence, and the mean size of a − b in dB, beyond the radios' gains."""
+    """`[3, pair]`: that evidence, the mean size of a − b beyond the radios' gains, and by how
+    much a has moved more than b."""
     _, channels, pairs = readings.shape
     nodes = len(index)
     both, difference = readings[2] * readings[3], readings[0] - readings[1]
@@ -103,7 +124,7 @@ def _disagreements(readings: Floats, variance: Floats, ends: Ints, index: Ints) 
                 pull += weight * left
                 heed += weight
             offset[node] += pull / heed
-    found, weight = np.zeros((2, pairs), F), F(channels**-0.5)
+    found, weight = np.zeros((3, pairs), F), F(channels**-0.5)
     for p in range(pairs):
         mean[p] = offset[ends[0, p]] - offset[ends[1, p]]
     for c in range(channels):
@@ -115,12 +136,15 @@ def _disagreements(readings: Floats, variance: Floats, ends: Ints, index: Ints) 
             term = fast_log(ONE - SHOWS + SHOWS * min(ratio, F(200)))
             found[0, p] += weight * both[c, p] * term
             found[1, p] += both[c, p] * abs(left) / max(heard[p], ONE)
+            found[2, p] += both[c, p] * (abs(readings[0, c, p]) - abs(readings[1, c, p]))
     found[0] = np.minimum(found[0], MOST_IN_A_FRAME)
     return found
 
 
 @compiled
-def _follow_activity(readings: Floats, last: Floats, activity: Floats, skew: Floats) -> Floats:
+def _follow_activity(
+    readings: Floats, last: Floats, activity: Floats, skew: Floats, decay: F
+) -> Floats:
     """How fast both directions of each link have lately been changing `[channel, pair]`, in dB².
 
     Nodes that read a moving person at different moments disagree by up to that much. `skew`
@@ -134,7 +158,7 @@ def _follow_activity(readings: Floats, last: Floats, activity: Floats, skew: Flo
                 present = readings[2 + side, c, p]
                 step = present * (readings[side, c, p] - last[side, c, p])
                 last[side, c, p] += step
-                activity[side, c, p] = max(step * step, F(0.5) * activity[side, c, p])
+                activity[side, c, p] = max(step * step, decay * activity[side, c, p])
         for p in range(pairs):
             mutual[c, p] = max(min(activity[0, c, p], activity[1, c, p]) - F(4), ZERO)
             busy = F(mutual[c, p] > 0) * readings[2, c, p] * readings[3, c, p]

@@ -66,11 +66,15 @@ class Search:
         if missing := [track for track in tracks if track.confirmed and track.cell is None]:
             faint = self._faint_look(people)
             for track in missing:
-                track.miss(faint)
-        if seen:
-            return Outcome(self._frame.explain(people), people, False, False, spare)
-        nobody, _ = self._causes.best(people)
-        return Outcome(nobody, people, *self._causes.describe(nobody), spare)
+                track.miss(faint, self._parameters.lying_chance)
+        best = self._frame.explain(people) if seen else self._causes.best(people)[0]
+        usual = self._links.usual_space
+        if (people.space, people.size) != (usual, 1) and (self._links.site.zones or not seen):
+            # Someone else may disturb the links less than the last person did.
+            gains = self._frame.scan(self._frame.view(best), best.scene, usual, 1.0)
+            spare = np.maximum(spare, gains / np.float32(self._temperature))
+        doubts = (False, False) if seen else self._causes.describe(best)
+        return Outcome(best, people, *doubts, spare)
 
     def _revisit(self, seen: list[Track], fixed: list[Track]) -> list[Track]:
         """Place each of `seen` again, given the rest. Returns those who are still seen."""
@@ -93,8 +97,10 @@ class Search:
                 gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
         elif gains[cell] > 0 or doubtful:
             lead = frame.explain(self._scene.of(cells)).score - self._causes.best(self._scene)[1]
-            share = parameters.crowd_share * max(lead, 0) / len(cells) / self._temperature
-            toll = parameters.crowd_penalty + share
+            # The model only approximates the others, on the links that they disturb.
+            shared = frame.overlap(self._scene.of((cell,)), self._scene.of(cells))
+            share = parameters.crowd_share * shared * max(lead, 0) / len(cells)
+            toll = parameters.crowd_penalty + share / self._temperature
             if gains[cell] > toll or doubtful or followed:
                 gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
         look = gains / np.float32(self._temperature)

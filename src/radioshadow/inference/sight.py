@@ -9,7 +9,7 @@ from radioshadow.arrays import Floats, Mask
 from radioshadow.model import coverage
 from radioshadow.model.links import LinkModel
 
-ZONE_SHARE = 0.6  # of a zone must be watched
+ZONE_SHARE = 0.5  # of a zone must be watched
 
 
 class View(NamedTuple):

@@ -20,11 +20,12 @@ class Track:
         """Whether this has surely been somebody."""
         self.cell: int | None = None
         """Where the last frame showed them, if it did."""
-        self.unseen_seconds, self.seen_frames, self.observed = math.inf, 0, False
+        self.unseen_seconds, self.seen_seconds, self.seen_frames = math.inf, 0.0, 0
+        self.observed = False
         self.look: Floats = np.zeros(len(present), np.float32)
         """The last frame's log-likelihood ratio of them in each cell, over not there."""
         self.against: Floats | None = None
-        """While a confirmed person is not seen, the recent average of the faintest body's look."""
+        """While a confirmed person is not seen, the recent looks for them upright and lying."""
         self.belief = present / (1 - self.absent)
         """Where they are after that frame, if they are there at all."""
         self.peak = int(present.argmax())
@@ -45,11 +46,14 @@ class Track:
         self.belief, self._total, self.peak = weigh(self.present, look, 1.0)
         self.evidence = self._total - toll
 
-    def miss(self, faint: Floats) -> None:
-        """The frame does not show someone who was there. One frame's noise must not erase them."""
-        before = np.zeros_like(faint) if self.against is None else self.against
-        self.against = before + np.float32(AVERAGING) * (faint - before)
-        self.belief, self._total, self.peak = weigh(self.present, self.against, 1.0)
+    def miss(self, faint: Floats, lying_chance: float) -> None:
+        """The frame does not show someone who was there. They may have lain down, and then have
+        the `faint` look. One frame's noise must not erase them, so both looks are averaged."""
+        looks = np.minimum([self.look, faint], 0)
+        before = np.zeros_like(looks) if self.against is None else self.against
+        self.against = before + np.float32(AVERAGING) * (looks - before)
+        either = np.logaddexp(self.against[0], self.against[1] + math.log(lying_chance))
+        self.belief, self._total, self.peak = weigh(self.present, either, 1.0)
 
     @property
     def shown(self) -> bool:

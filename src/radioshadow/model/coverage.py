@@ -8,7 +8,7 @@ from radioshadow.data.grid import Grid
 from radioshadow.data.site import Site
 from radioshadow.model.background import Background
 from radioshadow.model.fingerprints import no_fingerprints
-from radioshadow.model.links import LinkModel
+from radioshadow.model.links import COMMON_NOISE, LinkModel
 from radioshadow.model.parameters import Parameters
 
 TYPICAL_NOISE_DB = 0.7
@@ -20,7 +20,7 @@ def leads(links: LinkModel) -> Floats:
     That is the log-likelihood ratio of nobody over a person, averaged over the empty area's noise.
     """
     mean, variance = (table[links.usual_space, ..., :-1] for table in (links.mean, links.variance))
-    quiet = links.quiet[..., None]
+    quiet = COMMON_NOISE * links.quiet[..., None]
     total = quiet + variance
     each = 0.5 * np.log(total / quiet) + 2.5 * np.log((4 + (quiet + mean**2) / total) / 5)
     heard = links.pairs.average(links.usable.astype(np.float32))[..., None] > 0

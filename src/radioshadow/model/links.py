@@ -17,6 +17,7 @@ from radioshadow.model.parameters import Parameters, Surroundings
 
 NOBODY = -1
 """The tables' last column, which is all zero."""
+COMMON_NOISE = 0.65  # the share of a link's noise that its two directions have in common
 BEYOND_THE_WALLS = 0.8  # metres round an outline in which a passer-by can still be felt
 MOST_ENTRIES = 30_000_000  # in a table; the largest meshes get coarser cells
 FAN_VARIANCE = 9.0  # dB² on a link that passes through a fan

@@ -29,7 +29,7 @@ class Parameters:
     """Open ground, and a room full of echoes."""
     body_sizes: tuple[float, ...] = (1.0, 0.5, 1.8)
     """Factors on a body's effect: upright, low or faint, and broad."""
-    faintest_size: float = 0.25
+    faintest_size: float = 0.12
     """The same for someone lying down, who has to be ruled out before a track is dropped."""
     pet_size: float = 0.15
     """And for a pet or a robot vacuum."""
@@ -78,6 +78,8 @@ class Parameters:
     """That someone has come in, for each change in the readings."""
     jump_chance: float = 1e-4
     """That a person is anywhere at all, so that one who was lost is found again."""
+    lying_chance: float = 0.02
+    """That someone who is no longer seen has lain down, or fallen."""
     exit_reach: float = 0.8
     """Metres round an exit from which a person may leave."""
     exit_chance: float = 0.2
@@ -88,9 +90,9 @@ class Parameters:
     """The time constant with which belief leaves a place that stays ruled out."""
     novelty: float = 12.0
     """The surprise at which a frame counts as new evidence, and not as the last one again."""
-    crowd_penalty: float = 2.0
+    crowd_penalty: float = 1.0
     """For each person after the first, in each frame."""
-    crowd_share: float = 0.2
+    crowd_share: float = 0.16
     """And this share of the evidence for the others, whose effect the model only approximates."""
     elbow_room: float = 0.7
     """Metres between two people."""
@@ -98,7 +100,7 @@ class Parameters:
     # The decision
     sure: float = 0.95
     """The probability that `occupied` and `empty` need."""
-    zone_doubt: float = 0.02
+    zone_doubt: float = 0.04
     """The probability of someone in a zone below which it is `empty`."""
     sure_of_place: float = 0.6
     """The probability of being in one place that someone seen in a single frame needs."""
