@@ -112,7 +112,11 @@ class Service:
                 "publisher", Publisher(self.monitor, self.looking_after.care, self._broker).run
             )
         workers.start("frames", self.monitor.run)
-        workers.start("source", lambda stop: keep_running(self._source, receiver, stop), wait=False)
+        workers.start(
+            "source",
+            lambda stop: keep_running(self._source, receiver, stop),
+            wait=isinstance(self._source, MqttSource),  # So that it takes leave of the broker.
+        )
         for notifier in self._notifiers:
             workers.start("notifier", notifier.run)
         self.looking_after.start(workers)
