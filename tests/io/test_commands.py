@@ -217,7 +217,18 @@ def test_check_does_not_miss_a_node_that_is_switched_off(run):
     write_site(site := SITE.model_copy(update={"nodes": nodes}), "site.toml")
     write_recording(walks.empty(Room(site), 40).recording, site, "survey.csv")
     report = json.loads(run(*CHECK[:4], "--json"))
-    assert not report["problems"] and [note["kind"] for note in report["notes"]] == ["off"]
+    assert not report["problems"] and "off" in [note["kind"] for note in report["notes"]]
+
+
+def test_check_says_how_much_floor_is_watched_by_the_nodes_that_work(run):
+    assert "% is watched" in run(*CHECK)
+    whole = json.loads(run(*CHECK, "--json"))
+    rss = SURVEY.recording.rss.copy()
+    rss[..., :7, :] = rss[..., :7] = np.nan
+    write_recording(replace(SURVEY.recording, rss=rss), SITE, "survey.csv")
+    report = json.loads(run(*CHECK[:4], "--json"))
+    assert report["watched"] < 0.6 < 0.9 < whole["watched"]
+    assert "unwatched" in [note["kind"] for note in report["notes"]]
 
 
 def test_swapped_nodes_are_named_by_check_and_by_train(run, caplog):

@@ -21,6 +21,7 @@ from radioshadow.cli.commands.demo import demo
 from radioshadow.cli.commands.evaluate import evaluate
 from radioshadow.cli.commands.init import init
 from radioshadow.cli.commands.locate import locate
+from radioshadow.cli.commands.plan import plan
 from radioshadow.cli.commands.provision import provision
 from radioshadow.cli.commands.record import record
 from radioshadow.cli.commands.refit import refit
@@ -41,7 +42,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Locate": (demo, check, train, locate),
-    "Run a live mesh": (init, provision, record, survey, refit, serve, backup, restore),
+    "Run a live mesh": (plan, init, provision, record, survey, refit, serve, backup, restore),
     "Measure": (evaluate, compare, audit, simulate, attack, reproduce, scorecard, benchmark),
 }.items():
     for command in commands:

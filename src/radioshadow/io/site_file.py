@@ -4,8 +4,10 @@ import difflib
 import logging
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -18,27 +20,39 @@ from radioshadow.io.table import quoted
 
 log = logging.getLogger(__name__)
 
+Parsed = TypeVar("Parsed", bound=BaseModel)
 TABLES: dict[str, type[BaseModel]] = {"nodes": Node, "zones": Zone, "walls": Wall, "exits": Exit}
 
 
 def read_site(path: Path | str) -> Site:
+    with site_table(path, Site) as table:
+        return parse_site(table)
+
+
+@contextmanager
+def site_table(path: Path | str, keys: type[Site]) -> Iterator[dict[str, Any]]:
+    """A file's data, less the keys that are no field of `keys`. Errors within get its name."""
     text = read_small_file(path)
     ignored: set[str] = set()
     try:
-        site = parse_site(_known_keys(_parse_toml(text), Site, ignored))
+        table = _known_keys(_parse_toml(text), keys, ignored)
+        yield table
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if ignored:
         log.warning(f"{path}: ignoring {', '.join(map(quoted, sorted(ignored)[:10]))}")
-    if "units" not in site.model_fields_set:
+    if "units" not in table:
         log.warning(f'{path}: taking the coordinates for metres; say so with units = "m" or "ft"')
-    return site
 
 
 def parse_site(data: Any) -> Site:
-    """A site from plain data, or an `InputError` that names the first thing wrong with it."""
+    return parse_as(Site, data)
+
+
+def parse_as(model: type[Parsed], data: Any) -> Parsed:
+    """An object from plain data, or an `InputError` that names the first thing wrong with it."""
     try:
-        return Site.model_validate(data)
+        return model.model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
     place, kind = list(problem["loc"]), problem["type"]

@@ -13,6 +13,11 @@ from radioshadow.data.labels import moment
 from radioshadow.data.site import Site
 from radioshadow.evaluation.diagnostics.placement import misplaced_nodes
 from radioshadow.io import misaligned
+from radioshadow.model import coverage
+from radioshadow.model.background import measure_background
+from radioshadow.model.fingerprints import no_fingerprints
+from radioshadow.model.links import LinkModel
+from radioshadow.model.parameters import Parameters
 
 LOSSY = 0.2
 FEW_FRAMES = 10
@@ -21,7 +26,7 @@ UNLUCKY = 1e-5
 """A silence is put down to ordinary loss unless that would make it rarer than this."""
 SAMPLE_FRAMES = 500
 STRANGERS_NAMED = 20
-STRETCHES = 100
+STRETCHES, CALM_FRAMES = 100, 30
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Checkup:
     channels: tuple[str, ...]
     loss: float
     """The share of readings missing, over the links that were heard at all."""
+    watched: float
+    """The share of the floor on which these links would rule a person out, with no survey."""
     nodes: tuple[NodeSummary, ...]
     problems: tuple[Remark, ...]
     """Things to mend before training."""
@@ -82,6 +89,10 @@ def examine(
     problems += [remark for remark in misplaced if remark.nodes]
     notes = [*_timing(recording), *_losses(nodes, {n for r in silences for n in r.nodes})]
     notes += [remark for remark in misplaced if not remark.nodes]
+    watched = _watched_share(recording, site)
+    if watched < Parameters().watched_share:
+        text = f"only {watched:.0%} of the floor is watched; `plan --keep` says where to add nodes"
+        notes.append(Remark("unwatched", (), text))
     off = {(node.id,) for node in site.nodes if not node.enabled}
     problems, notes = ([it for it in found if it.nodes not in off] for found in (problems, notes))
     notes += [
@@ -96,6 +107,7 @@ def examine(
         loss=round(1 - float(present.sum(0)[links].mean()) / len(recording), 4)
         if links.any()
         else 1.0,
+        watched=round(watched, 4),
         nodes=nodes,
         problems=tuple(problems),
         notes=tuple(notes),
@@ -117,6 +129,7 @@ def describe(checkup: Checkup, site: Site) -> str:
         f"rate      {rate:.3g} frames a second, one every {checkup.period:.3g} s",
         f"channels  {', '.join(checkup.channels)}",
         f"loss      {checkup.loss:.1%} of readings",
+        f"floor     {checkup.watched:.0%} is watched",
         "",
         f"{'node':<{column}}  reports  heard    dBm",
     ]
@@ -133,6 +146,21 @@ def link_strength(recording: Recording) -> Floats:
     sample = recording.rss[:: 1 + len(recording) // SAMPLE_FRAMES]
     usual = median_of_present(sample, axis=0)
     return mean_of_present(np.concatenate([usual, usual.swapaxes(1, 2)]), axis=0)
+
+
+def _watched_share(recording: Recording, site: Site) -> float:
+    """The calmest stretch of the recording stands for the empty area."""
+    stretches = [it.rss[:CALM_FRAMES] for it in _stretches(recording, CALM_FRAMES)]
+    heard = [np.isfinite(rss).sum() for rss in stretches]
+    full = [rss for rss, count in zip(stretches, heard, strict=True) if count >= 0.9 * max(heard)]
+    calmest = min(map(measure_background, full), key=lambda background: background.spread.mean())
+    links = LinkModel(site, calmest, no_fingerprints(calmest.mean.shape), Parameters())
+    return float(coverage.watched(links).sum() / max(links.on_floor.sum(), 1))
+
+
+def _stretches(recording: Recording, shortest: int) -> list[Recording]:
+    stride = max(shortest, len(recording) // STRETCHES)
+    return [recording[first : first + stride] for first in range(0, len(recording), stride)]
 
 
 def _strangers(strangers: Mapping[str, int]) -> Iterator[Remark]:
@@ -186,8 +214,7 @@ def _stuck(recording: Recording, site: Site) -> Iterator[Remark]:
 
 
 def _misaligned(recording: Recording, site: Site) -> Iterator[Remark]:
-    stride = max(misaligned.SAMPLE_FRAMES, len(recording) // STRETCHES)
-    stretches = [recording[first : first + stride] for first in range(0, len(recording), stride)]
+    stretches = _stretches(recording, misaligned.SAMPLE_FRAMES)
     wrong = [it for it in stretches if misaligned.turns_if_misaligned(it.rss, site) is not None]
     if len(wrong) == len(stretches):
         text = (

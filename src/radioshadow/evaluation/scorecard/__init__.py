@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from radioshadow.evaluation.scorecard import attacked, liars, people, places, presence, speed
+from radioshadow.evaluation.scorecard import (
+    attacked,
+    liars,
+    people,
+    places,
+    planned,
+    presence,
+    speed,
+)
 from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.figure import Figure
 
@@ -31,6 +39,7 @@ SECTIONS = {
     "liars": Section("Basement, 1 to 3 nodes reporting a walk or the empty room", liars.plain),
     "forgeries": Section("Basement, 1 to 3 nodes with other forgeries", liars.subtle),
     "certificate": Section("The certificate", liars.certificate),
+    "plan": Section("SPAN cut to 12 nodes by `plan`, no survey", planned.twelve_of_span),
     "speed": Section("Processor time a frame", speed.frame_times),
 }
 

@@ -1,0 +1,1 @@
+"""Where to put the boards, before any is bought."""
