@@ -70,7 +70,7 @@ def test_the_fewest_boards_meet_the_goal_and_one_less_does_not():
 
 
 def test_a_board_is_essential_if_the_floor_is_less_watched_with_it_switched_off():
-    found = Forecast(site := layouts.flat(12))
+    found = Forecast(site := layouts.flat(10))
     worst = found.essential[0]
     nodes = [node.model_copy(update={"enabled": node.id != worst}) for node in site.nodes]
     without = watched_share(site.model_copy(update={"nodes": nodes}))

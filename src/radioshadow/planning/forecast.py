@@ -8,10 +8,7 @@ from scipy.ndimage import gaussian_filter
 from radioshadow.arrays import Floats
 from radioshadow.data.site import Site
 from radioshadow.model import coverage
-from radioshadow.planning.rehearsal import Rehearsal, has_rooms, rehearse
-
-ESSENTIAL = 0.05
-"""A board is essential if this share of the floor goes unwatched without it."""
+from radioshadow.planning.rehearsal import Rehearsal, rehearse, rooms
 
 
 class Forecast:
@@ -24,7 +21,7 @@ class Forecast:
         self._watched = coverage.watched(links)
         self.watched_map = np.where(links.on_floor, self._watched, np.nan).reshape(self.grid.shape)
         self.watched = float(np.nanmean(self.watched_map))
-        self.right_means = "right room" if has_rooms(site) else "within 1 m"
+        self.right_means = "right room" if rooms(site) else "within 1 m"
 
     @property
     def right_room(self) -> float:
@@ -55,9 +52,14 @@ class Forecast:
         return lost
 
     @property
+    def bearable_loss(self) -> float:
+        """With more of the floor lost, the mesh reports itself blind."""
+        return (1 - self._links.parameters.watched_share) * self.watched
+
+    @property
     def essential(self) -> list[str]:
         worst_first = sorted(self.lost_without, key=lambda node: -self.lost_without[node])
-        return [node for node in worst_first if self.lost_without[node] >= ESSENTIAL]
+        return [node for node in worst_first if self.lost_without[node] > self.bearable_loss]
 
     @cached_property
     def _rehearsal(self) -> Rehearsal:

@@ -1,5 +1,6 @@
 """A walk over the whole floor, with readings drawn from the link model, through the pipeline."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order
 from scipy.spatial import KDTree
 
-from radioshadow.arrays import Floats, Ints
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.data.fix import Fix
+from radioshadow.data.floor import inside
 from radioshadow.data.frames import Recording, without_self_links
 from radioshadow.data.labels import Labels, Span
-from radioshadow.data.site import Site
+from radioshadow.data.site import Site, Zone
+from radioshadow.evaluation.metrics import compare
 from radioshadow.model import coverage
 from radioshadow.model.links import LinkModel
 from radioshadow.pipeline import locate
@@ -20,8 +23,8 @@ from radioshadow.training import train
 SPEED, PERIOD = 0.5, 0.25
 """Metres a second, and seconds a frame."""
 MOST_FRAMES, EMPTY_FRAMES = 3000, 200
-NEAR = 1.0
-"""Metres within which a position is right, on a floor that has no zones."""
+NEAR, ON_THE_BORDER = 1.0, 0.05
+"""Metres."""
 
 
 class Rehearsal(NamedTuple):
@@ -44,9 +47,7 @@ def _walk(links: LinkModel, space: int, rng: np.random.Generator) -> Rehearsal:
     step_seconds = links.grid.spacing / SPEED
     repeats = int(np.clip(MOST_FRAMES // len(route), 1, np.ceil(step_seconds / PERIOD)))
     cells, period = np.repeat(route, repeats), step_seconds / repeats
-    mean, variance = (
-        table[space, 0].T[cells] for table in (links.mean, links.variance)
-    )
+    mean, variance = (table[space, 0].T[cells] for table in (links.mean, links.variance))
     change = links.pairs.both_ways(rng.normal(mean, np.sqrt(variance)).astype(np.float32))
 
     def recording(change: Floats) -> Recording:
@@ -57,30 +58,30 @@ def _walk(links: LinkModel, space: int, rng: np.random.Generator) -> Rehearsal:
     empty = recording(np.zeros((EMPTY_FRAMES, *change.shape[1:]), np.float32))
     model = train(site, empty, Labels((Span(0, EMPTY_FRAMES * period),)))
     fixes = list(locate(model, recording(change)))
-    places = (links.places[cells] / site.metres_per_unit).tolist()
-    right = np.array([_is_right(site, fix, *at) for fix, at in zip(fixes, places, strict=True)])
+    right = in_the_right_room(site, fixes, links.places[cells])
     liars = right * np.array([fix.tolerates_broadcast or 0 for fix in fixes])
     visits = np.where(links.on_floor, np.bincount(cells, minlength=len(links.places)), np.nan)
     return Rehearsal(*(np.bincount(cells, each, len(visits)) / visits for each in (right, liars)))
 
 
-def has_rooms(site: Site) -> bool:
-    return not all(zone.ignore for zone in site.zones)
+def rooms(site: Site) -> list[Zone]:
+    """The outermost zones: a bed counts as its bedroom."""
+    inner = set[Zone]().union(*site.nested.values())
+    return [zone for zone in site.zones if not (zone.ignore or zone in inner)]
 
 
-def _is_right(site: Site, fix: Fix, x: float, y: float) -> bool:
-    if not fix.people:
-        return False
-    person = fix.people[0]
-    if has_rooms(site):
-        return _room(site, person.x, person.y) == _room(site, x, y)
-    return bool(np.hypot(person.x - x, person.y - y) * site.metres_per_unit <= NEAR)
-
-
-def _room(site: Site, x: float, y: float) -> str | None:
-    """The outermost zone at a point: a bed counts as its bedroom."""
-    around = [zone for zone in site.zones if not zone.ignore and zone.contains(x, y)]
-    return max(around, key=lambda zone: len(site.nested[zone.name])).name if around else None
+def in_the_right_room(site: Site, fixes: Sequence[Fix], truth: Floats) -> Mask:
+    """Where the truth is in no room, a position within `NEAR` is right."""
+    found = compare(fixes, truth, site).found
+    polygons = [np.multiply(room.polygon, site.metres_per_unit) for room in rooms(site)]
+    really, seemingly = (
+        np.array([inside(it, places, ON_THE_BORDER) for it in polygons], bool).reshape(
+            -1, len(truth)
+        )
+        for places in (truth, found)
+    )
+    near = np.hypot(*(found - truth).T) <= NEAR
+    return np.asarray(np.where(really.any(axis=0), (really & seemingly).any(axis=0), near))
 
 
 def _tour(links: LinkModel, rng: np.random.Generator) -> Ints:

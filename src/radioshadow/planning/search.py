@@ -6,15 +6,21 @@ a time (Fedorov, Theory of Optimal Experiments, 1972), from several starts.
 """
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from radioshadow.arrays import Floats, Ints
 from radioshadow.model import coverage
+from radioshadow.model.links import LinkModel
 from radioshadow.planning.places import Choices
 
 MOST_CELLS = 1000
 RIVALS = 4
 """Other places that each cell must be told from."""
 RIVAL_METRES = 0.75, 2.0
+THROUGH_A_WALL = 0.75
+"""What a link is worth for each wall in its way, which leaves less direct path to shadow."""
+OUTER_WALLS = 4
+"""So many walls are counted for a link that passes outside the outline."""
 STARTS = 12
 
 
@@ -25,7 +31,7 @@ class Search:
         floor = np.flatnonzero(links.on_floor)
         inward = links.floor.distance_to_edge(links.places[floor])
         cells = rng.permutation(floor[inward >= min(choices.margin, inward.max() / 2)])[:MOST_CELLS]
-        apart = np.linalg.norm(links.places[cells, None] - links.places[floor], axis=-1)
+        apart = cdist(links.places[cells], links.places[floor])
         luck = rng.random(apart.shape) + ((apart < RIVAL_METRES[0]) | (apart > RIVAL_METRES[1]))
         rivals = floor[luck.argsort(axis=1)[:, :RIVALS]]
 
@@ -37,6 +43,7 @@ class Search:
         ]
         presence = coverage.leads(links)[:, cells] / links.parameters.ruled_out
         terms = np.hstack([presence, *confusions]).clip(min=0)
+        terms *= (THROUGH_A_WALL ** _walls_crossed(links))[:, None]
         self._terms = np.vstack([terms, np.zeros_like(terms[:1])])
         """`[pair, decision]`, and a row of zeros for a node with itself."""
         self._pair = np.where(np.eye(len(links.nodes), dtype=bool), -1, links.pairs.index)
@@ -74,6 +81,14 @@ class Search:
 
     def _cost(self, evidence: Floats) -> Floats:
         return np.asarray((1 / (1 + evidence)) @ self._weights)
+
+
+def _walls_crossed(links: LinkModel) -> Ints:
+    one, other = links.nodes[links.pairs.ends]
+    along = np.linspace(one, other, 9)
+    # Sockets may be a little outside the outline, and their links are no worse for it.
+    outside = ~links.floor.contains(along[2:-2], 0.3).all(axis=0)
+    return np.asarray(links.floor.walls_between(one, other) + OUTER_WALLS * outside)
 
 
 def _bhattacharyya(mean: Floats, variance: Floats, other_mean: Floats, other: Floats) -> Floats:

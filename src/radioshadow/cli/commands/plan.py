@@ -106,13 +106,14 @@ def plan(
 
 
 def _summary(found: "Forecast") -> str:
-    essential = ", ".join(f"{node} ({found.lost_without[node]:.0%})" for node in found.essential)
+    worst = max(found.lost_without, key=found.lost_without.__getitem__)
     rows = {
         "boards": str(len(found.site.nodes)),
         "watched floor": f"{found.watched:.0%}",
         found.right_means: f"{found.right_room:.0%} of a walker's frames, with no survey",
         "liars tolerated": f"{found.liars} on half of the floor",
-        "cannot do without": f"{essential}: that much goes unwatched" if essential else "none",
+        "cannot do without": ", ".join(found.essential) or "none",
+        "worst failure": f"board {worst}: {found.lost_without[worst]:.0%} goes unwatched",
     }
     lines = [f"{name:<19}{value}" for name, value in rows.items()]
     return "\n".join(

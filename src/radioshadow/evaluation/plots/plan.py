@@ -11,7 +11,7 @@ from scipy.ndimage import distance_transform_edt
 
 from radioshadow.arrays import Floats
 from radioshadow.evaluation.plots import floor, style
-from radioshadow.planning.forecast import ESSENTIAL, Forecast
+from radioshadow.planning.forecast import Forecast
 
 POOR, GOOD = "#f2a488", "#e3f1ec"
 RATES = LinearSegmentedColormap.from_list("rates", [POOR, "#fbe3b3", GOOD])
@@ -61,9 +61,9 @@ def _draw_losses(axes: Axes, plan: Forecast) -> None:
     rows = range(len(colours))
     axes.barh(rows, list(plan.lost_without.values()), color=colours)
     axes.set_yticks(rows, floor.node_labels(plan.site), size=min(8, 260 / len(rows)))
-    axes.axvline(ESSENTIAL, color=style.RED, lw=0.8, ls="--")
+    axes.axvline(plan.bearable_loss, color=style.RED, lw=0.8, ls="--")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(xlabel="floor that goes unwatched if the board fails", ylabel="board")
-    axes.set_title(f"Boards that it cannot do without: {len(plan.essential) or 'none'}")
+    axes.set(xlabel="floor unwatched if it fails; past the line, the mesh is blind", ylabel="board")
+    axes.set_title(f"Boards that it cannot do without: {len(plan.essential)} of {len(rows)}")
     axes.grid(False, axis="y")
     axes.invert_yaxis()
