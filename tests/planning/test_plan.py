@@ -12,7 +12,7 @@ from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.planned import twelve_of_span
 from radioshadow.io.site_file import read_site, write_site
 from radioshadow.model.coverage import watched_floor
-from radioshadow.planning import rehearsal
+from radioshadow.planning import rehearsal, search
 from radioshadow.planning.forecast import Forecast
 from radioshadow.planning.places import Choices
 from radioshadow.planning.planner import Goal, plan_fewest, plan_for
@@ -25,7 +25,8 @@ WITH_SOCKETS = ROOM + "".join(f"[[sockets]]\nx = {x}\ny = {y}\n" for x, y in SOC
 
 
 @pytest.fixture(autouse=True)
-def short_walks(monkeypatch):
+def short_walks_and_searches(monkeypatch):
+    monkeypatch.setattr(search, "STARTS", 4)
     monkeypatch.setattr(rehearsal, "MOST_FRAMES", 1)
 
 
@@ -59,6 +60,7 @@ def test_planned_boards_stand_by_walls_and_watch_more_than_evenly_spaced_ones():
     assert site.ids == tuple(str(n) for n in range(1, 13))
     assert site.model_dump(exclude={"nodes"}) == FLAT.model_dump(exclude={"nodes"})
     assert site.floor.contains(site.positions, -0.05).all()
+    assert np.hypot(*(Choices.on_floor(FLAT).site.positions - FLAT.floor.exits).T).min() > 0.5
     assert found.watched == pytest.approx(watched_share(site))
     assert found.watched > watched_share(layouts.flat(12)) + 0.02
 

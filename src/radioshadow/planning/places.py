@@ -15,7 +15,7 @@ from radioshadow.errors import InputError
 from radioshadow.io.site_file import parse_site
 
 MOST_PLACES = 96
-OFF_THE_WALL = 0.1
+OFF_THE_WALL, HALF_A_DOOR = 0.1, 0.6
 """Metres."""
 CLOSEST = 0.3
 """Metres between two places along a wall."""
@@ -86,6 +86,7 @@ def along_the_walls(site: Site, most: int) -> Floats:
     points = np.vstack([corners, shapely.get_coordinates(edge.segmentize(edge.length / 2000))])
     preference = np.where(np.arange(len(points)) < len(corners), 2.0, 1.0)
     chosen, gaps = list[Floats](), np.full(len(points), np.inf)
+    gaps[(cdist(points, floor.exits) < HALF_A_DOOR).any(axis=1)] = 0
     while len(chosen) < most and gaps.max() >= CLOSEST:
         chosen.append(points[(preference * gaps * (gaps >= CLOSEST)).argmax()])
         gaps = np.minimum(gaps, cdist(points, chosen[-1:])[:, 0])
