@@ -3,6 +3,7 @@
 import re
 import signal
 import socket
+from itertools import groupby
 
 import httpx
 import pytest
@@ -67,7 +68,9 @@ def test_after_kill_9_nothing_is_lost_and_pending_alerts_are_sent(
         assert resumed[0]["suspect"] == ["8"]
     assert second.process.returncode == 0 and "Traceback" not in second.log.read_text()
     assert len(webhook.told("Intrusion")) == 1
-    until(lambda: [it.payload for it in watcher.messages][-2:] == ["online", "offline"])
+    # The last will may repeat the farewell, if the broker sees the socket close first.
+    turns = ["online", "offline"] * 2
+    until(lambda: [said for said, _ in groupby(it.payload for it in watcher.messages)] == turns)
     assert all(it.stat().st_mode & 0o077 == 0 for it in (tmp_path / "data").rglob("*"))
 
 
