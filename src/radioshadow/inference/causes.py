@@ -8,6 +8,7 @@ from radioshadow.inference import kernels, peeling
 from radioshadow.inference.likelihood import GHOST, Explanation, FrameLikelihood, Scene
 
 PLAIN_SHADOW = 5.0  # penalties; a body that casts more is no fan
+PLAIN_GHOST = 20.0  # nats over the calm area
 FAN_SHARE = 0.3  # of the disturbance penalty
 
 
@@ -53,7 +54,10 @@ class Causes:
 
         def add(size: float, penalty: float, allowed: Floats | float = 0.0) -> None:
             cell = int((frame.scan(view, nobody, person.space, size) + allowed).argmax())
-            self._penalties[Scene((cell,), person.space, size, person.baseline)] = penalty
+            cause = Scene((cell,), person.space, size, person.baseline)
+            # Some cell always fits a few chance gains, so a ghost has to be plain to see.
+            if size != GHOST or frame.explain(cause).score > frame.explain(nobody).score + PLAIN_GHOST:
+                self._penalties[cause] = penalty
 
         if shadow < (0 if self._novel else 2 * penalty):
             add(GHOST, penalty * (1 + self._novel))

@@ -20,6 +20,8 @@ from radioshadow.inference.track import Track
 from radioshadow.model.links import LinkModel
 
 ANOTHER = 0.15  # the prior of each further person at the start
+STEADY_FRAMES = 5
+LASTING_NOISE = 0.4  # the share of a link's variance that no averaging removes
 LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
 GONE = 0.05  # the probability at which a track is dropped
 
@@ -38,7 +40,8 @@ class Filter:
         self._entering = Track(motion.entries)
         self._anchor = np.zeros((2, *links.quiet.shape), np.float32)
         self._previous: Floats | None = None
-        self._still_seconds = 0.0
+        self._still_seconds, self._steady_frames = 0.0, 0
+        self._recent: Floats = self._anchor
 
     def update(self, frame: FrameLikelihood, seconds: float, small_movers: bool) -> Outcome:
         """Predict if the frame is novel, and give every track its look. `review` comes next."""
@@ -52,6 +55,8 @@ class Filter:
                 self._predict(track, min(self._still_seconds, max(seconds, 1.0), LONGEST_STEP))
             track.observed = False
         self._still_seconds *= not self.novel
+        if (steadier := self._steadied(frame, guide)) is not None:
+            frame, guide = steadier, steadier.explain(self.scene)
         followed = any(track.confirmed for track in self.tracks)
         causes = Causes(frame, self._previous, self.novel, small_movers, followed)
         outcome = Search(frame, causes, guide, self.scene).run(self.tracks, self._newcomer)
@@ -112,6 +117,19 @@ class Filter:
         self.scene = other if fits[1] > fits[0] else self.scene
         return frame.explain(self.scene)
 
+    def _steadied(self, frame: FrameLikelihood, guide: Explanation) -> FrameLikelihood | None:
+        """While nothing changes, the mean of the recent frames: the same evidence, with less noise."""
+        plain = guide.readings is frame.readings and guide.white <= 1 and not frame.newly_aside(guide)
+        self._steady_frames = self._steady_frames + 1 if plain and not self.novel else 0
+        if self._steady_frames < 2:
+            self._recent = frame.readings.copy()
+            return None
+        share = 1 / min(self._steady_frames, STEADY_FRAMES)
+        readings = _blend(self._recent, frame.readings, share)
+        quiet = frame.quiet.copy()
+        quiet[0] *= max(share, LASTING_NOISE)
+        return FrameLikelihood(frame.model, readings, quiet, frame.penalties)
+
     def _predict(self, track: Track, seconds: float) -> None:
         motion, there = self._motion, track.probability
         moved = motion.spread(track.belief, seconds) * motion.staying
@@ -132,6 +150,20 @@ class Filter:
         gone |= motion.ways_out & (upright < (-0.5 if motion.marked else -parameters.ruled_out))
         fading = math.expm1(-min(seconds, LONGEST_STEP) / parameters.forget_seconds)
         track.expect(np.maximum(track.present * (1 + fading * gone), track.absent * motion.entries))
+
+
+@compiled
+def _blend(recent: Floats, readings: Floats, share: float) -> Floats:
+    """Move the `recent` readings towards these, and return them for the links that these have."""
+    blended = readings.copy()
+    for side in range(2):
+        for c in range(readings.shape[1]):
+            for p in range(readings.shape[2]):
+                if readings[2 + side, c, p]:
+                    step = readings[side, c, p] - recent[side, c, p]
+                    recent[side, c, p] += step * (share if recent[2 + side, c, p] else 1.0)
+                    recent[2 + side, c, p], blended[side, c, p] = 1, recent[side, c, p]
+    return blended
 
 
 @compiled

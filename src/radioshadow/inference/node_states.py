@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from radioshadow.arrays import Floats, Mask
+from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.compiled import compiled
+from radioshadow.inference import peeling
 from radioshadow.inference.likelihood import FrameLikelihood
 from radioshadow.inference.search import Outcome
 from radioshadow.model.links import LinkModel
@@ -44,9 +45,13 @@ class NodeStates:
         anchored = exact and bool(cells)
         if self._alone:
             self.against[:] = 0
+        margins = best.margins / frame.model.lie_penalty
+        if anchored:
+            margins[REPORTS] = _report_margins(best.fits, best.states, links.pairs.index)
+            margins[REPORTS] /= frame.model.lie_penalty
         _accumulate(
             self.against, self.levels, self._last, best.gains + drift,
-            best.margins / frame.model.lie_penalty, self._slack, anchored, exact, touched,
+            margins, self._slack, anchored, exact, touched,
             self._alone, parameters.largest_shift_db, parameters.memory,
         )  # fmt: skip
         if self._alone:
@@ -56,6 +61,22 @@ class NodeStates:
         level = self.levels[:, node].copy()
         self.against[SHIFT, node] = self.levels[:, node] = self._last[:, node] = 0
         return level
+
+
+@compiled
+def _report_margins(fits: Floats, states: Ints, index: Ints) -> Floats:
+    """How much better each node's reports fit as false than as true, going by honest peers."""
+    nodes = len(index)
+    margins = np.zeros(nodes, np.float32)
+    for node in range(nodes):
+        peers = 0
+        for peer in range(nodes):
+            if peer != node and states[peer] == peeling.HONEST:
+                false = peeling.FIRST_FALSE if node < peer else peeling.SECOND_FALSE
+                margins[node] += fits[false, index[node, peer]] - fits[peeling.BOTH, index[node, peer]]
+                peers += 1
+        margins[node] *= (nodes - 1) / max(peers, 1)
+    return margins
 
 
 @compiled
