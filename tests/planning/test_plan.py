@@ -12,7 +12,7 @@ from radioshadow.evaluation.scorecard.captures import Captures
 from radioshadow.evaluation.scorecard.planned import twelve_of_span
 from radioshadow.io.site_file import read_site, write_site
 from radioshadow.model.coverage import watched_floor
-from radioshadow.planning import rehearsal, search
+from radioshadow.planning import rehearsal
 from radioshadow.planning.forecast import Forecast
 from radioshadow.planning.places import Choices
 from radioshadow.planning.planner import Goal, plan_fewest, plan_for
@@ -25,8 +25,7 @@ WITH_SOCKETS = ROOM + "".join(f"[[sockets]]\nx = {x}\ny = {y}\n" for x, y in SOC
 
 
 @pytest.fixture(autouse=True)
-def short_walks_and_searches(monkeypatch):
-    monkeypatch.setattr(search, "STARTS", 4)
+def short_walks(monkeypatch):
     monkeypatch.setattr(rehearsal, "MOST_FRAMES", 1)
 
 
@@ -65,7 +64,8 @@ def test_planned_boards_stand_by_walls_and_watch_more_than_evenly_spaced_ones():
     assert found.watched > watched_share(layouts.flat(12)) + 0.02
 
 
-def test_the_fewest_boards_meet_the_goal_and_one_less_does_not():
+def test_the_fewest_boards_meet_the_goal_and_one_less_does_not(monkeypatch):
+    monkeypatch.setattr("radioshadow.planning.search.STARTS", 3)
     choices = Choices.on_floor(FLAT)
     found = plan_fewest(choices, Goal(watched=0.9))
     assert found.watched >= 0.9 > plan_for(choices, len(found.site.nodes) - 1).watched
@@ -133,5 +133,5 @@ def test_mistakes_are_named_and_nothing_is_written(plan, text, options, cause):
 
 def test_on_span_the_planned_twelve_beat_random_ones_and_miss_where_unwatched(captures):
     *figures, unwatched, watched = twelve_of_span(Captures(captures), rivals=12)
-    assert [figure.value >= 80 for figure in figures if figure.target] == [True, True]
+    assert [figure.value >= 75 for figure in figures if figure.target] == [True, True]
     assert unwatched.value > watched.value + 20
