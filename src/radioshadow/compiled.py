@@ -1,4 +1,8 @@
-"""The one way in which inner loops are compiled."""
+"""The one way in which inner loops are compiled.
+
+Kernels are plain loops over scalars. Array expressions, assignment to a slice from an array, and
+NumPy's sorts and sums take up to seconds each to compile, and allocate when they run.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

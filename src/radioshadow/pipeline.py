@@ -68,7 +68,7 @@ class Pipeline:
         if not self._track:
             self._filter = Filter(links, self._motion, links.parameters.flat_prior)
             self._state = "unknown"
-        rss = np.ascontiguousarray(clean_readings(frame.rss))
+        rss = clean_readings(frame.rss).copy()  # A read-only array would need kernels of its own.
         change = rss - self._background - self._drift.offset
         live = guard.screen(rss, change, seconds)
         readings = kernels.split(live, links.pairs.ends)

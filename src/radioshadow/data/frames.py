@@ -80,7 +80,7 @@ def clean_readings(rss: ArrayLike) -> Floats:
     never changed, and is itself returned if it is clean.
     """
     given = np.asarray(rss, np.float32)
-    if not ((given >= MAX_RSS) | (given <= NO_READING[1])).any():
+    if not np.count_nonzero((given >= MAX_RSS) | (given <= NO_READING[1])):
         return given
     dbm = (given < MAX_RSS) & (given >= MIN_RSS) & (given != NO_READING[1])
     unsigned = (given >= UNSIGNED[0]) & (given <= UNSIGNED[1]) & ~dbm.any(-1, keepdims=True)

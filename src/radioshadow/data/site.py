@@ -215,7 +215,9 @@ class Site(_Strict):
     def zone_at(self, x: float, y: float) -> str | None:
         """The zone of a point in the site's units: the innermost, and of those the first."""
         around = [zone for zone in self.zones if zone.contains(x, y)]
-        innermost = (zone for zone in around if not self.nested[zone.name] & set(around))
+        innermost = (
+            zone for zone in around if not any(it in around for it in self.nested[zone.name])
+        )
         return next((zone.name for zone in innermost), None)
 
     @cached_property

@@ -46,7 +46,7 @@ class Causes:
             alike = (
                 np.vdot(weighted, self._previous - level) > np.vdot(weighted, view[0] - level) / 2
             )
-            if not alike and kernels.mean_terms(view, *frame.effect(fan)).sum() > fit - penalty:
+            if not alike and kernels.total_fit(view, frame.effect(fan)) > fit - penalty:
                 self._penalties[fan] = FAN_SHARE * penalty
         if self._scanned:
             return
@@ -56,7 +56,10 @@ class Causes:
             cell = int((frame.scan(view, nobody, person.space, size) + allowed).argmax())
             cause = Scene((cell,), person.space, size, person.baseline)
             # Some cell always fits a few chance gains, so a ghost has to be plain to see.
-            if size != GHOST or frame.explain(cause).score > frame.explain(nobody).score + PLAIN_GHOST:
+            if (
+                size != GHOST
+                or frame.explain(cause).score > frame.explain(nobody).score + PLAIN_GHOST
+            ):
                 self._penalties[cause] = penalty
 
         if shadow < (0 if self._novel else 2 * penalty):

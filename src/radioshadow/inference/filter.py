@@ -113,13 +113,15 @@ class Filter:
         if len(self._links.baselines) == 1:
             return guide
         view, other = frame.view(guide), self.scene._replace(baseline=1 - self.scene.baseline)
-        fits = [kernels.mean_terms(view, *frame.effect(it)).sum() for it in (self.scene, other)]
+        fits = [kernels.total_fit(view, frame.effect(it)) for it in (self.scene, other)]
         self.scene = other if fits[1] > fits[0] else self.scene
         return frame.explain(self.scene)
 
     def _steadied(self, frame: FrameLikelihood, guide: Explanation) -> FrameLikelihood | None:
         """While nothing changes, the mean of the recent frames: the same evidence, with less noise."""
-        plain = guide.readings is frame.readings and guide.white <= 1 and not frame.newly_aside(guide)
+        plain = (
+            guide.readings is frame.readings and guide.white <= 1 and not frame.newly_aside(guide)
+        )
         self._steady_frames = self._steady_frames + 1 if plain and not self.novel else 0
         if self._steady_frames < 2:
             self._recent = frame.readings.copy()

@@ -9,9 +9,10 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Ints
 from radioshadow.compiled import compiled
-from radioshadow.inference.kernels import ONE, ZERO, F, student
+from radioshadow.inference.kernels import HALF, ONE, ZERO, F, ranked, student
 
 SMALLEST_DB = F(1.0)
+PRIOR = F(0.05)  # the weight that holds back each step
 
 
 @compiled
@@ -28,7 +29,8 @@ def fit_gains(
     `scene` holds the expected mean and variance. Only the `heeded[2, pair]` readings count.
     """
     nodes, channels = len(penalties), readings.shape[1]
-    error, variance, present = np.zeros((3, channels, nodes, nodes), F)
+    shape = channels, nodes, nodes
+    error, variance, present = np.zeros(shape, F), np.zeros(shape, F), np.zeros(shape, F)
     for c in range(channels):
         for p in range(ends.shape[1]):
             total = ONE + quiet[0, c, p] + scene[1, c, p]
@@ -43,16 +45,20 @@ def fit_gains(
     gains, wobble = np.zeros((2, nodes), F), ZERO
     for tolerance in (F(100), F(12), F(3), F(1.5)):
         wobble = _refit(gains, error, variance, present, tolerance)
-        if np.abs(gains).max() < SMALLEST_DB:
-            return np.zeros_like(gains), 0.0, False
+        largest = ZERO
+        for node in range(nodes):
+            largest = max(largest, abs(gains[0, node]), abs(gains[1, node]))
+        if largest < SMALLEST_DB:
+            return np.zeros((2, nodes), F), 0.0, False
     # Only the sum of a receiver's and a sender's gain is measured.
-    middles = F(np.median(gains[0])), F(np.median(gains[1]))
+    middles = _median(gains[0]), _median(gains[1])
     common = middles[0] + middles[1]
-    gains[0] += common / F(2) - middles[0]
-    gains[1] += common / F(2) - middles[1]
-    usual = common / F(2) if abs(common) > SMALLEST_DB else ZERO
+    for side in range(2):
+        for node in range(nodes):
+            gains[side, node] += HALF * common - middles[side]
+    usual = HALF * common if abs(common) > SMALLEST_DB else ZERO
 
-    benefit = _benefits(gains, usual, error, variance + wobble * wobble, present)
+    benefit = _benefits(gains, usual, error, variance, wobble, present)
     paid = 0.0
     for side in range(2):
         for node in range(nodes):
@@ -64,11 +70,16 @@ def fit_gains(
 
 
 @compiled
+def _median(values: Floats) -> F:
+    return HALF * (ranked(values, (len(values) - 1) // 2) + ranked(values, len(values) // 2))
+
+
+@compiled
 def _refit(gains: Floats, error: Floats, variance: Floats, present: Floats, tolerance: F) -> F:
     """One step for the senders and one for the receivers. Returns the mean size of what is left."""
     channels, nodes, _ = error.shape
     receivers, senders = gains[0], gains[1]
-    pull, heed, reach = np.zeros(nodes, F), np.full(nodes, 0.05, F), tolerance * tolerance
+    pull, heed, reach = np.zeros(nodes, F), np.zeros(nodes, F), tolerance * tolerance
     for c in range(channels):
         for rx in range(nodes):
             for tx in range(nodes):
@@ -76,10 +87,11 @@ def _refit(gains: Floats, error: Floats, variance: Floats, present: Floats, tole
                 weight = present[c, rx, tx] / (variance[c, rx, tx] + left * left / reach)
                 pull[tx] += weight * left
                 heed[tx] += weight
-    senders += pull / heed
+    for tx in range(nodes):
+        senders[tx] += pull[tx] / (heed[tx] + PRIOR)
     size = count = ZERO
     for rx in range(nodes):
-        row_pull, row_heed = ZERO, F(0.05)
+        row_pull, row_heed = ZERO, PRIOR
         for c in range(channels):
             for tx in range(nodes):
                 left = error[c, rx, tx] - receivers[rx] - senders[tx]
@@ -93,7 +105,9 @@ def _refit(gains: Floats, error: Floats, variance: Floats, present: Floats, tole
 
 
 @compiled
-def _benefits(gains: Floats, usual: F, error: Floats, variance: Floats, present: Floats) -> Floats:
+def _benefits(
+    gains: Floats, usual: F, error: Floats, variance: Floats, wobble: F, present: Floats
+) -> Floats:
     """How much worse the readings fit with each gain set back to the `usual` one."""
     channels, nodes, _ = error.shape
     benefit = np.zeros((2, nodes), F)
@@ -101,7 +115,8 @@ def _benefits(gains: Floats, usual: F, error: Floats, variance: Floats, present:
         for rx in range(nodes):
             own, row = gains[0, rx], ZERO
             for tx in range(nodes):
-                left, spread = error[c, rx, tx] - own - gains[1, tx], variance[c, rx, tx] - F(0.7)
+                left = error[c, rx, tx] - own - gains[1, tx]
+                spread = variance[c, rx, tx] + wobble * wobble - F(0.7)
                 fit, weight = student(left, spread), present[c, rx, tx]
                 row += weight * (fit - student(left + own - usual, spread))
                 benefit[1, tx] += weight * (fit - student(left + gains[1, tx] - usual, spread))
@@ -111,10 +126,11 @@ def _benefits(gains: Floats, usual: F, error: Floats, variance: Floats, present:
 
 @compiled
 def without_gains(readings: Floats, gains: Floats, ends: Ints) -> Floats:
-    corrected = readings.copy()
+    corrected = np.zeros(readings.shape, F)
     for side in range(2):
         for p in range(ends.shape[1]):
             gain = gains[0, ends[side, p]] + gains[1, ends[1 - side, p]]
             for c in range(readings.shape[1]):
-                corrected[side, c, p] -= gain * readings[2 + side, c, p]
+                present = corrected[2 + side, c, p] = readings[2 + side, c, p]
+                corrected[side, c, p] = readings[side, c, p] - gain * present
     return corrected

@@ -38,7 +38,7 @@ class Guard:
             self._adopt(self._innocent)
         absent = self._liveness.update(rss, self._blame.suspect, None if self._alone else seconds)
         self.lost = absent | self._blame.false_links
-        if self._likelihood.guarded and STUCK in self._liveness.conditions:
+        if self._likelihood.guarded and STUCK in self._liveness.conditions.tolist():
             stuck = self._liveness.conditions == STUCK
             return np.where(stuck[:, None], np.float32(np.nan), change)
         return change

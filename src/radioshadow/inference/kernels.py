@@ -28,9 +28,31 @@ RARE = F(np.log(0.01))
 def fast_log(value: F) -> F:
     """The logarithm to within 0.001, from the float's bits. Unlike libm's, it vectorises."""
     bits = F(value).view(np.int32)
-    rest = F(np.int32(bits & 0x7FFFFF)) * F(2.0**-23)
-    bend = rest * (ONE - rest) * (F(0.2931) - F(0.1085) * rest)
-    return F(bits) * F(0.6931472 / 2**23) - F(88.02969) + bend
+    mantissa = np.int32(bits & 0x7FFFFF | 0x3F800000).view(F)
+    bend = ((F(0.1085) * mantissa - F(0.7271)) * mantissa + F(1.4218)) * mantissa
+    return F(F(bits) * F(0.6931472 / 2**23) - F(88.83289) + bend)
+
+
+@compiled
+def fast_exp(power: F) -> F:
+    """The same for the exponential of −80 to 80, to within three parts in a million."""
+    twos = np.floor(power / LOG_TWO + HALF)
+    rest, series = power - twos * LOG_TWO, ONE
+    for order in range(5, 0, -1):
+        series = ONE + series * rest / F(order)
+    return F(series * np.int32((np.int32(twos) + 127) << 23).view(F))
+
+
+@compiled
+def ranked(values: Floats, rank: int) -> F:
+    """`sorted(values)[rank]`, for as few values as there are nodes."""
+    found = F(-1e30)
+    for value in values:
+        below = 0
+        for other in range(len(values)):
+            below += values[other] < value
+        found = max(found, value) if below <= rank else found
+    return found
 
 
 @compiled
@@ -63,7 +85,7 @@ def observe(readings: Floats, quiet: Floats, heeded: Floats, noise: Floats) -> F
     """What a scan needs `[4, channel, pair]`: each pair's value, its variance with nobody there,
     its weight and its floor. `heeded[2, pair]` is 1 for the directions to use."""
     _, channels, pairs = readings.shape
-    view = np.empty((4, channels, pairs), F)
+    view = np.zeros((4, channels, pairs), F)
     # Channels fade together in part, so C of them are worth about √C independent ones.
     weight, white, diffuse, outliers = F(channels**-0.5), HALF * noise[0], noise[1], noise[2]
     for c in range(channels):
@@ -83,14 +105,20 @@ def observe(readings: Floats, quiet: Floats, heeded: Floats, noise: Floats) -> F
 
 
 @compiled
-def mean_terms(view: Floats, mean: Floats, variance: Floats) -> Floats:
-    """Each pair's first term, summed over channels, for a scene's `mean` and `variance`."""
-    terms = np.zeros(view.shape[2], F)
+def mean_term(error: F, variance: F, floor: F) -> F:
+    """A pair's first term."""
+    return max(student(error, variance), floor)
+
+
+@compiled
+def total_fit(view: Floats, scene: Floats) -> F:
+    """The sum of the first terms, for a scene's mean and variance."""
+    total = ZERO
     for c in range(view.shape[1]):
-        for p in range(len(terms)):
-            fit = student(view[0, c, p] - mean[c, p], view[1, c, p] + variance[c, p])
-            terms[p] += view[2, c, p] * max(fit, view[3, c, p])
-    return terms
+        for p in range(view.shape[2]):
+            error, variance = view[0, c, p] - scene[0, c, p], view[1, c, p] + scene[1, c, p]
+            total += view[2, c, p] * mean_term(error, variance, view[3, c, p])
+    return total
 
 
 @compiled
@@ -154,16 +182,19 @@ def scan(
                 error, floor = view[0, c, p] - mean[c, p], view[3, c, p]
                 base, shift, spread = view[1, c, p] + variance[c, p], means[c, p], variances[c, p]
                 for cell in range(len(totals)):
-                    fit = student(error - factor * shift[cell], base + scale * spread[cell])
-                    totals[cell] += weight * max(fit, floor)
-    gains: Floats = totals[:-1] - totals[-1]
-    return gains
+                    totals[cell] += weight * mean_term(
+                        error - factor * shift[cell], base + scale * spread[cell], floor
+                    )
+    nobody = totals[-1]
+    for cell in range(len(totals)):
+        totals[cell] -= nobody
+    return totals[:-1]
 
 
 @compiled
 def effect(means: Floats, variances: Floats, cells: Ints, size: float) -> Floats:
     """The mean and variance `[2, channel, pair]` of bodies in these cells. Both add up."""
-    total = np.zeros((2, *means.shape[:2]), F)
+    total = np.zeros((2, means.shape[0], means.shape[1]), F)
     for cell in cells:
         for c in range(means.shape[0]):
             for p in range(means.shape[1]):
@@ -174,17 +205,17 @@ def effect(means: Floats, variances: Floats, cells: Ints, size: float) -> Floats
 
 @compiled
 def body_fits(
-    view: Floats, level: Floats, means: Floats, variances: Floats, cell: int, sizes: Floats
+    view: Floats, level: Floats, means: Floats, variances: Floats, cells: Ints, sizes: Floats
 ) -> Floats:
-    """`[surroundings, size]`: how well each kind of body fits in a cell, over the `level`."""
-    fits = np.empty((len(means), len(sizes)), F)
-    scaled = np.empty((2, *level.shape), F)
-    for space in range(len(means)):
-        unit = effect(means[space], variances[space], np.full(1, cell), 1.0)
-        for index in range(len(sizes)):
-            for c in range(level.shape[0]):
-                for p in range(level.shape[1]):
-                    scaled[0, c, p] = level[c, p] + sizes[index] * unit[0, c, p]
-                    scaled[1, c, p] = abs(sizes[index]) * unit[1, c, p]
-            fits[space, index] = mean_terms(view, scaled[0], scaled[1]).sum()
+    """`[surroundings, size]`: how well each kind of body fits in the `cells`, over the `level`."""
+    spaces, channels, pairs, _ = means.shape
+    fits, scene = np.zeros((spaces, len(sizes)), F), np.zeros((2, channels, pairs), F)
+    for space in range(spaces):
+        unit = effect(means[space], variances[space], cells, 1.0)
+        for index, size in enumerate(sizes):
+            for c in range(channels):
+                for p in range(pairs):
+                    scene[0, c, p] = level[c, p] + size * unit[0, c, p]
+                    scene[1, c, p] = abs(size) * unit[1, c, p]
+            fits[space, index] = total_fit(view, scene)
     return fits

@@ -61,20 +61,17 @@ class Likelihood:
         self.links, self.guarded = links, guarded
         parameters = links.parameters
         self.whites = np.square(parameters.receiver_noise, dtype=np.float32)
-        self.levels = np.array(
+        self.shares = np.array(
             [
-                (
-                    db**2,
-                    np.log(share),
-                    np.log1p(-share),
-                    UNCALM_PENALTY * (n >= parameters.calm_levels),
-                )
-                for n, (db, share) in enumerate(parameters.disturbances)
+                (np.log1p(-share), UNCALM_PENALTY * (n >= parameters.calm_levels))
+                for n, (_, share) in enumerate(parameters.disturbances)
             ],
             np.float32,
         )
+        """For each level of disturbance, the log share of inliers, and its penalty."""
+        levels = [(db**2, np.log(share)) for db, share in parameters.disturbances]
         self.noises: Floats = np.array(
-            [[(white, *level[:2]) for level in self.levels] for white in self.whites]
+            [[(white, *level) for level in levels] for white in self.whites], np.float32
         )
         """`kernels`' `noise` for each receivers' noise and level of disturbance."""
         self.sizes = np.array([*parameters.body_sizes, GHOST], np.float32)
@@ -112,7 +109,7 @@ class FrameLikelihood:
         self.readings, self.quiet, self.penalties = readings, quiet, penalties
         self.known = peeling.known_states(penalties)
         self.trusted = peeling.heeded(self.known, self.links.pairs.ends)
-        self._liars = np.count_nonzero(self.known)
+        self._honest = self.known.tobytes().count(peeling.HONEST)
         self.lies = kernels.lie_terms(readings, quiet)
         self._effects: dict[Scene, Floats] = {}
         self.explained: dict[Scene, Explanation] = {}
@@ -150,7 +147,7 @@ class FrameLikelihood:
         readings = without_gains(self.readings, gains, pairs.ends) if moved else self.readings
         score, states, margins, fits, white, level = peeling.explain(
             readings, self.quiet, effect, self.lies, self.penalties,
-            pairs.ends, pairs.index, model.whites, model.levels,
+            pairs.ends, pairs.index, model.noises, model.shares,
         )  # fmt: skip
         return Explanation(
             scene, score - paid, states, margins, fits, white, level, gains, readings, paid, effect
@@ -158,7 +155,7 @@ class FrameLikelihood:
 
     def newly_aside(self, explanation: Explanation) -> bool:
         """Whether it sets aside a node that is not known to lie."""
-        return bool(np.count_nonzero(explanation.states) > self._liars)
+        return explanation.states.tobytes().count(peeling.HONEST) < self._honest
 
     def allow_copies_of(self, rivals: list[Explanation]) -> None:
         """Let a node lie by showing a rival scene on all its links."""
@@ -171,10 +168,9 @@ class FrameLikelihood:
         """The frame as an explanation sees it: less its gains, and by default with its level of
         disturbance and without the nodes that it sets aside."""
         if heeded is None:
-            aside = self.newly_aside(explanation) or self._liars
-            heeded = (
-                peeling.heeded(explanation.states, self.links.pairs.ends) if aside else self.trusted
-            )
+            same = explanation.states.tobytes() == self.known.tobytes()
+            ends = self.links.pairs.ends
+            heeded = self.trusted if same else peeling.heeded(explanation.states, ends)
         noise = self.model.noises[explanation.white, explanation.level if level is None else level]
         return kernels.observe(explanation.readings, self.quiet, heeded, noise)
 
@@ -194,10 +190,8 @@ class FrameLikelihood:
         """The surroundings and size that suit the body in the scene's cell, how well it fits, and
         how much worse it would fit as a `GHOST`."""
         links, sizes = self.links, self.model.sizes
-        level = links.baselines[scene.baseline]
-        fits = kernels.body_fits(
-            view, level, links.mean, links.variance, scene.cells[0], sizes
-        ).tolist()
+        level, cells = links.baselines[scene.baseline], np.array(scene.cells, np.intp)
+        fits = kernels.body_fits(view, level, links.mean, links.variance, cells, sizes).tolist()
         # The usual size, and the surroundings that were found before, are likelier.
         fit, space, size = max(
             (fit - SIZE_PENALTY * (size > 0) - SPACE_PENALTY * (space != scene.space), space, size)

@@ -18,7 +18,7 @@ class Liveness:
 
     def __init__(self, usable: Mask, spread: Floats, accusation: float) -> None:
         self._usable, self._accusation = usable, accusation
-        nodes = usable.shape[-1]
+        self._ever_heard, nodes = np.asarray(usable.any(axis=(0, 1))), usable.shape[-1]
         # The chance that a reading differs from the one before, taken on the low side.
         self._restlessness = np.clip(spread**2 - 1.1 * ROUNDING_VARIANCE, 0, 0.3)
         self._last = np.full(usable.shape, np.nan, np.float32)
@@ -36,7 +36,7 @@ class Liveness:
             self.conditions = absent * np.int8(SILENT)
             return absent
         self.conditions, absent = _silences(
-            rss, self._usable, suspect, self._seconds, self._frames, seconds
+            rss, self._usable, self._ever_heard, suspect, self._seconds, self._frames, seconds
         )
         if _count_repeats(rss, self._last, self._restlessness, self._repeats) > self._accusation:
             stuck = np.maximum(self._repeats[:-1] / 3, self._repeats[-1]) > self._accusation
@@ -46,10 +46,16 @@ class Liveness:
 
 @compiled
 def _silences(
-    rss: Floats, usable: Mask, suspect: Mask, quiet_for: Floats, frames: Floats, seconds: float
+    rss: Floats,
+    usable: Mask,
+    ever_heard: Mask,
+    suspect: Mask,
+    quiet_for: Floats,
+    frames: Floats,
+    seconds: float,
 ) -> tuple[Ints, Mask]:
     channels, nodes, _ = rss.shape
-    seen, chances = np.zeros((2, nodes), np.int32), np.zeros(nodes, np.int32)
+    seen, chances = np.zeros((2, nodes), np.float32), np.zeros(nodes, np.float32)
     for c in range(channels):
         for rx in range(nodes):
             reported, trusted = 0, not suspect[rx]
@@ -60,8 +66,9 @@ def _silences(
             seen[REPORTED, rx] += reported
             for tx in range(nodes):
                 chances[tx] += usable[c, rx, tx] & trusted & (reported > 0)
-    conditions = np.zeros(nodes, np.int8)
+    conditions, absent = np.zeros(nodes, np.int8), np.zeros(nodes, np.bool_)
     for node in range(nodes):
+        absent[node] = not (seen[REPORTED, node] or seen[HEARD, node])
         for side in (REPORTED, HEARD):
             quiet_for[side, node] = 0 if seen[side, node] else quiet_for[side, node] + seconds
             frames[side, node] = 0 if seen[side, node] else frames[side, node] + 1
@@ -72,8 +79,8 @@ def _silences(
         elif mute and frames[REPORTED, node] >= LOSSY_FRAMES + frames[HEARD, node]:
             conditions[node] = DEAF
         elif unheard and frames[HEARD, node] >= LOSSY_FRAMES + frames[REPORTED, node]:
-            conditions[node] = UNHEARD if chances[node] or not usable[:, :, node].any() else WORKING
-    return conditions, seen[REPORTED] + seen[HEARD] == 0
+            conditions[node] = UNHEARD if chances[node] or not ever_heard[node] else WORKING
+    return conditions, absent
 
 
 @compiled
@@ -84,7 +91,7 @@ def _count_repeats(rss: Floats, last: Floats, restlessness: Floats, repeats: Flo
     the calibration's noise leads one to expect, and those that peers saw on the same links.
     """
     channels, nodes, _ = rss.shape
-    all_due, any_moved = 0.0, False
+    all_due, any_moved, most = 0.0, False, 0.0
     for node in range(nodes):
         due, seen_by_peers, moved = 0.0, 0, False
         for c in range(channels):
@@ -97,10 +104,10 @@ def _count_repeats(rss: Floats, last: Floats, restlessness: Floats, repeats: Flo
                     if not (missing(theirs) or missing(earlier)):
                         seen_by_peers += abs(theirs - earlier) > 1
         repeats[node] = 0 if moved else repeats[node] + min(due, 3) + min(seen_by_peers, 3)
-        all_due, any_moved = all_due + due, any_moved or moved
+        all_due, any_moved, most = all_due + due, any_moved or moved, max(most, repeats[node])
     repeats[-1] = 0 if any_moved else repeats[-1] + min(all_due / 2, 3.5)
     for c in range(channels):
         for rx in range(nodes):
             for tx in range(nodes):
                 last[c, rx, tx] = last[c, rx, tx] if missing(rss[c, rx, tx]) else rss[c, rx, tx]
-    return float(repeats.max())
+    return float(max(most, repeats[-1]))

@@ -41,33 +41,36 @@ class Motion:
         for here, there in (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:]):
             clear = floor.walls_between(centres[here], centres[there]) == 0
             self._passable.append(np.where(side[here] == side[there], clear, gate[here]) * 1.0)
+        self._passable[0] = self._passable[0].T.copy()
 
     def spread(self, belief: Floats, seconds: float, jumps: bool = True) -> Floats:
         """Where someone may be after so long."""
         parameters = self._parameters
         variance = parameters.pace**2 * seconds * max(1, seconds / 2)
         rate = variance / (2 * self._grid.spacing**2)
-        floor = belief.reshape(self._grid.shape).copy()
-        _diffuse(floor, self._passable[0], rate)
-        _diffuse(floor.T, self._passable[1].T, rate)
+        floor = belief.reshape(self._grid.shape)
+        for passable in self._passable:
+            floor = _diffuse(floor, passable, rate)
         return floor.ravel() + jumps * parameters.jump_chance * (self.anywhere - belief)
 
 
 @compiled
-def _diffuse(rows: Floats, passable: Floats, rate: float) -> None:
-    """One implicit step of diffusion along each row, in place, by Thomas's algorithm.
+def _diffuse(rows: Floats, passable: Floats, rate: float) -> Floats:
+    """One implicit step of diffusion along each row, by Thomas's algorithm. The result is
+    transposed, as is `passable`.
 
     Its kernel is two-sided exponential, which suits people who mostly linger and sometimes stride.
     """
     count, length = rows.shape
-    carry = np.zeros((count, length))
+    carry, spread = np.zeros((length, count)), np.zeros((length, count))
     for n in range(length):
         for row in range(count):
-            left = rate * passable[row, n - 1] if n else 0.0
-            right = rate * passable[row, n] if n < length - 1 else 0.0
-            inverse = 1 / (1 + right + left * (1 - carry[row, n - 1]))
-            carry[row, n] = right * inverse
-            rows[row, n] = (rows[row, n] + left * rows[row, n - 1]) * inverse
+            left = rate * passable[n - 1, row] if n else 0.0
+            right = rate * passable[n, row] if n < length - 1 else 0.0
+            inverse = 1 / (1 + right + left * (1 - carry[n - 1, row]))
+            carry[n, row] = right * inverse
+            spread[n, row] = (rows[row, n] + left * spread[n - 1, row]) * inverse
     for n in range(length - 2, -1, -1):
         for row in range(count):
-            rows[row, n] += carry[row, n] * rows[row, n + 1]
+            spread[n, row] += carry[n, row] * spread[n + 1, row]
+    return spread

@@ -5,6 +5,7 @@ import numpy as np
 from radioshadow.arrays import Floats, Ints, Mask
 from radioshadow.compiled import compiled
 from radioshadow.inference import peeling
+from radioshadow.inference.kernels import ranked
 from radioshadow.inference.likelihood import FrameLikelihood
 from radioshadow.inference.search import Outcome
 from radioshadow.model.links import LinkModel
@@ -73,7 +74,9 @@ def _report_margins(fits: Floats, states: Ints, index: Ints) -> Floats:
         for peer in range(nodes):
             if peer != node and states[peer] == peeling.HONEST:
                 false = peeling.FIRST_FALSE if node < peer else peeling.SECOND_FALSE
-                margins[node] += fits[false, index[node, peer]] - fits[peeling.BOTH, index[node, peer]]
+                margins[node] += (
+                    fits[false, index[node, peer]] - fits[peeling.BOTH, index[node, peer]]
+                )
                 peers += 1
         margins[node] *= (nodes - 1) / max(peers, 1)
     return margins
@@ -96,10 +99,9 @@ def _accumulate(
 ) -> None:
     """`margins[kind of lie, node]` are in multiples of the penalty for a lie."""
     nodes = against.shape[1]
-    usual = np.sort(margins[REPORTS])[nodes // 3]
-    for side in range(2):
-        gains[side] -= np.sort(gains[side])[nodes // 2]
-    evidence = np.empty(5)
+    usual = ranked(margins[REPORTS], nodes // 3)
+    middles = ranked(gains[0], nodes // 2), ranked(gains[1], nodes // 2)
+    evidence = np.zeros(5)
     for node in range(nodes):
         evidence[:] = CALM
         excess, kind = margins[JUNK, node] - slack[JUNK], JUNK
@@ -111,7 +113,7 @@ def _accumulate(
 
         shifted = jumped = weakened = False
         for side in range(2):
-            gain, before = gains[side, node], last[side, node]
+            gain, before = gains[side, node] - middles[side], last[side, node]
             levels[side, node] += (1 if alone else 0.3) * (gain - levels[side, node])
             shifted |= min(abs(levels[side, node]), abs(gain)) > largest_shift
             jumped |= abs(gain - before) > 2.5 and not alone

@@ -9,7 +9,7 @@ import numpy as np
 
 from radioshadow.arrays import Floats, Ints
 from radioshadow.compiled import compiled
-from radioshadow.inference.kernels import F, asymmetry_terms, mean_terms, observe
+from radioshadow.inference.kernels import ZERO, F, asymmetry_terms, mean_term, observe
 
 HONEST, REPORTS, JUNK, PLAUSIBLE, COPY = range(5)
 """A node's state in one frame. From `JUNK` on all its links are false, and from `COPY` on they
@@ -37,25 +37,19 @@ def peel(fits: Floats, lies: Floats, penalties: Floats, index: Ints) -> tuple[fl
     `penalties[0 or 1, node]` is for its reports or for all its links.
     """
     nodes, kinds = len(index), len(lies)
-    value, score, pair = np.zeros((kinds, nodes), F), 0.0, 0
-    for one in range(nodes - 1):
-        later = nodes - one - 1
+    value, score = np.zeros((kinds, nodes), F), 0.0
+    for node in range(nodes):
         for kind in range(kinds):
-            own, theirs = F(0), value[kind, one + 1 :]
-            for step in range(later):
-                p = pair + step
-                if kind == REPORTS:
-                    own += fits[FIRST_FALSE, p]
-                    theirs[step] += fits[SECOND_FALSE, p]
-                else:
-                    term = fits[BOTH, p] if kind == HONEST else lies[kind, p]
-                    own += term
-                    theirs[step] += term
-            value[kind, one] += own
-        pair += later
-    score = float(fits[BOTH].sum())
-    value[REPORTS] -= penalties[0]
-    value[JUNK:] -= penalties[1]
+            total = ZERO if kind == HONEST else -penalties[int(kind >= JUNK), node]
+            terms = lies[kind] if kind >= JUNK else fits[BOTH if kind == HONEST else SECOND_FALSE]
+            for peer in range(node):
+                total += terms[index[node, peer]]
+            terms = fits[FIRST_FALSE] if kind == REPORTS else terms
+            for peer in range(node + 1, nodes):
+                total += terms[index[node, peer]]
+            value[kind, node] = total
+    for p in range(fits.shape[1]):
+        score += float(fits[BOTH, p])
 
     states = np.zeros(nodes, np.int8)
     for _ in range(3 * nodes):
@@ -67,18 +61,16 @@ def peel(fits: Floats, lies: Floats, penalties: Floats, index: Ints) -> tuple[fl
                     profit, node, new = gain, candidate, kind
         if node < 0:
             break
-        old, states[node] = states[node], new
+        old, states[node] = np.intp(states[node]), new
         score += float(profit)
         for peer in range(nodes):
             p = index[node, peer]
             for kind in range(kinds):
-                if peer > node:
-                    value[kind, peer] += _term(fits, lies, p, new, kind)
-                    value[kind, peer] -= _term(fits, lies, p, old, kind)
-                elif peer < node:
-                    value[kind, peer] += _term(fits, lies, p, kind, new)
-                    value[kind, peer] -= _term(fits, lies, p, kind, old)
-    margins = np.empty((3, nodes), F)
+                if peer != node:
+                    for state, sign in ((new, 1), (old, -1)):
+                        first, second = (state, kind) if peer > node else (kind, state)
+                        value[kind, peer] += sign * _term(fits, lies, p, int(first), int(second))
+    margins = np.zeros((3, nodes), F)
     for node in range(nodes):
         honest = value[HONEST, node]
         margins[0, node] = value[REPORTS, node] + penalties[0, node] - honest
@@ -103,7 +95,7 @@ def known_states(penalties: Floats) -> Ints:
 @compiled
 def heeded(states: Ints, ends: Ints) -> Floats:
     """`[2, pair]`: 1 for each direction that those node states leave in use."""
-    kept = np.empty(ends.shape, F)
+    kept = np.zeros(ends.shape, F)
     for side in range(2):
         for p in range(ends.shape[1]):
             kept[side, p] = states[ends[side, p]] == HONEST and states[ends[1 - side, p]] < JUNK
@@ -111,30 +103,30 @@ def heeded(states: Ints, ends: Ints) -> Floats:
 
 
 @compiled
-def noise_at(whites: Floats, disturbances: Floats, white: int, level: int) -> Floats:
-    return np.array([whites[white], disturbances[level, 0], disturbances[level, 1]], F)
-
-
-@compiled
 def _best_noise(
-    readings: Floats, quiet: Floats, scene: Floats, kept: Floats, whites: Floats, levels: Floats
+    readings: Floats, quiet: Floats, scene: Floats, kept: Floats, noises: Floats, shares: Floats
 ) -> tuple[int, int]:
     """The receivers' noise, which the asymmetries show, and then the disturbance."""
-    both, white, level, best = kept[0] * kept[1], 0, 0, F(-1e30)
-    for trial in range(len(whites)):
-        fit = (asymmetry_terms(readings, quiet, whites[trial]) * both).sum()
+    _, channels, pairs = readings.shape
+    white, level, best = 0, 0, F(-1e30)
+    for trial in range(len(noises)):
+        terms, fit = asymmetry_terms(readings, quiet, noises[trial, 0, 0]), ZERO
+        for p in range(pairs):
+            fit += terms[p] * kept[0, p] * kept[1, p]
         if fit <= best:
             break
         white, best = trial, fit
-    best = F(-1e30)
+    levels, best = noises[white], F(-1e30)
+    view = observe(readings, quiet, kept, levels[0])
     for trial in range(len(levels)):
-        view = observe(readings, quiet, kept, noise_at(whites, levels, white, trial))
-        # Outliers take their share from the rest.
-        fit = (
-            mean_terms(view, scene[0], scene[1]).sum()
-            + view[2].sum() * levels[trial, 2]
-            - levels[trial, 3]
-        )
+        # The levels' views differ only in variance and floor.
+        diffuse, outliers = levels[trial, 1] - levels[0, 1], levels[trial, 2] - levels[0, 2]
+        inliers, fit = shares[trial, 0], -shares[trial, 1]
+        for c in range(channels):
+            for p in range(pairs):
+                variance = view[1, c, p] + scene[1, c, p] + diffuse * quiet[2, c, p]
+                term = mean_term(view[0, c, p] - scene[0, c, p], variance, view[3, c, p] + outliers)
+                fit += view[2, c, p] * (term + inliers)
         if fit > best:
             level, best = trial, fit
     return white, level
@@ -144,22 +136,26 @@ def _best_noise(
 def _fits(
     readings: Floats, quiet: Floats, scene: Floats, lies: Floats, noise: Floats, inliers: F
 ) -> Floats:
-    pairs = readings.shape[2]
-    true, false, kept = np.empty((3, pairs), F), np.empty((3, pairs), F), np.empty((2, pairs), F)
-    loose = scene[1] + F(5)
-    for row in range(3):
-        kept[0], kept[1] = row != 1, row != 0
+    _, channels, pairs = readings.shape
+    true, loose, kept = np.zeros((3, pairs), F), np.zeros((3, pairs), F), np.zeros((2, pairs), F)
+    for row in range(3):  # the first reading, the second, and both
+        for p in range(pairs):
+            kept[0, p], kept[1, p] = row != 1, row != 0
         view = observe(readings, quiet, kept, noise)
-        true[row] = mean_terms(view, scene[0], scene[1]) + inliers * view[2].sum(axis=0)
-        if row < 2:
-            false[row] = np.maximum(mean_terms(view, scene[0], loose), lies[row])
-    fits = np.empty((4, pairs), F)
-    fits[BOTH] = true[2] + asymmetry_terms(readings, quiet, noise[0])
-    fits[WHICH] = lies[0] + true[1] - lies[1] - true[0]
+        for c in range(channels):
+            for p in range(pairs):
+                error, variance = view[0, c, p] - scene[0, c, p], view[1, c, p] + scene[1, c, p]
+                weight, floor = view[2, c, p], view[3, c, p]
+                true[row, p] += weight * (mean_term(error, variance, floor) + inliers)
+                loose[row, p] += weight * mean_term(error, variance + F(5), floor)
+    fits, asymmetry = np.zeros((4, pairs), F), asymmetry_terms(readings, quiet, noise[0])
+    for p in range(pairs):
+        fits[BOTH, p] = true[2, p] + asymmetry[p]
+        fits[WHICH, p] = lies[0, p] + true[1, p] - lies[1, p] - true[0, p]
     for side in range(2):
-        fits[FIRST_FALSE + side] = np.maximum(
-            false[side] + true[1 - side] - LYING, fits[BOTH] - TRUTHFUL
-        )
+        for p in range(pairs):
+            false = max(loose[side, p], lies[side, p]) + true[1 - side, p]
+            fits[FIRST_FALSE + side, p] = max(false - LYING, fits[BOTH, p] - TRUTHFUL)
     return fits
 
 
@@ -172,8 +168,8 @@ def explain(
     penalties: Floats,
     ends: Ints,
     index: Ints,
-    whites: Floats,
-    levels: Floats,
+    noises: Floats,
+    shares: Floats,
 ) -> tuple[float, Ints, Floats, Floats, int, int]:
     """The best score for a scene, with its node states, their margins, the fits and the noise.
 
@@ -181,19 +177,21 @@ def explain(
     starts from each, and takes turns at the noise and at the nodes.
     """
     known = known_states(penalties)
-    noise = _best_noise(readings, quiet, scene, heeded(known, ends), whites, levels)
+    noise = _best_noise(readings, quiet, scene, heeded(known, ends), noises, shares)
     best = (-1e30, known, penalties, lies, 0, 0)
-    tried = np.zeros((len(whites), len(levels)), np.bool_)
+    tried = np.zeros((len(noises), len(shares)), F)
     for white, level in (noise, (0, min(noise[1], 2))):
         while not tried[white, level]:
-            tried[white, level] = True
-            added = noise_at(whites, levels, white, level)
-            fits = _fits(readings, quiet, scene, lies, added, levels[level, 2])
+            tried[white, level] = 1
+            fits = _fits(readings, quiet, scene, lies, noises[white, level], shares[level, 0])
             score, states, margins = peel(fits, lies, penalties, index)
-            score -= levels[level, 3]
+            score -= shares[level, 1]
             if score > best[0]:
                 best = (score, states, margins, fits, white, level)
-            if (states != known).any():
+            changed = False
+            for node in range(len(known)):
+                changed |= states[node] != known[node]
+            if changed:
                 kept = heeded(states, ends)
-                white, level = _best_noise(readings, quiet, scene, kept, whites, levels)
+                white, level = _best_noise(readings, quiet, scene, kept, noises, shares)
     return best

@@ -110,9 +110,14 @@ def _disagreements(readings: Floats, variance: Floats, ends: Ints, index: Ints) 
     much a has moved more than b."""
     _, channels, pairs = readings.shape
     nodes = len(index)
-    both, difference = readings[2] * readings[3], readings[0] - readings[1]
-    mean, heard = (both * difference).sum(axis=0), both.sum(axis=0)
-    mean /= heard + F(1e-6)
+    mean, heard = np.zeros(pairs, F), np.zeros(pairs, F)
+    for c in range(channels):
+        for p in range(pairs):
+            both = readings[2, c, p] * readings[3, c, p]
+            mean[p] += both * (readings[0, c, p] - readings[1, c, p])
+            heard[p] += both
+    for p in range(pairs):
+        mean[p] /= heard[p] + F(1e-6)
     offset = np.zeros(nodes, F)
     for tolerance in (F(100), F(10), F(3), F(1.5)):
         for node in range(nodes):
@@ -129,15 +134,17 @@ def _disagreements(readings: Floats, variance: Floats, ends: Ints, index: Ints) 
         mean[p] = offset[ends[0, p]] - offset[ends[1, p]]
     for c in range(channels):
         for p in range(pairs):
-            left, spread = difference[c, p] - mean[p], variance[c, p]
+            both = readings[2, c, p] * readings[3, c, p]
+            left, spread = readings[0, c, p] - readings[1, c, p] - mean[p], variance[c, p]
             # Nearly exp(z²/2), but it leaves an honest link a little tail.
             half = F(0.5) * left * left / spread
             ratio = np.sqrt(spread / (spread + FORGED_DB**2)) * (ONE + half / F(8)) ** 8
             term = fast_log(ONE - SHOWS + SHOWS * min(ratio, F(200)))
-            found[0, p] += weight * both[c, p] * term
-            found[1, p] += both[c, p] * abs(left) / max(heard[p], ONE)
-            found[2, p] += both[c, p] * (abs(readings[0, c, p]) - abs(readings[1, c, p]))
-    found[0] = np.minimum(found[0], MOST_IN_A_FRAME)
+            found[0, p] += weight * both * term
+            found[1, p] += both * abs(left) / max(heard[p], ONE)
+            found[2, p] += both * (abs(readings[0, c, p]) - abs(readings[1, c, p]))
+    for p in range(pairs):
+        found[0, p] = min(found[0, p], MOST_IN_A_FRAME)
     return found
 
 
@@ -151,7 +158,7 @@ def _follow_activity(
     sums the disagreements and the activity, so that their ratio says how far out of step a pair is.
     """
     _, channels, pairs = readings.shape
-    mutual = np.empty((channels, pairs), F)
+    mutual = np.zeros((channels, pairs), F)
     for c in range(channels):
         for side in range(2):
             for p in range(pairs):
@@ -192,7 +199,7 @@ def _level_variance(readings: Floats, levels: Floats, table: Floats, least: Floa
     """`nonlinearity` for each pair `[channel, pair]`: at its readings, and at its background
     `levels[2, channel, pair]`."""
     _, channels, pairs = readings.shape
-    variance = np.empty((channels, pairs), F)
+    variance = np.zeros((channels, pairs), F)
     for c in range(channels):
         for p in range(pairs):
             then = now = ZERO

@@ -9,6 +9,7 @@ import numpy as np
 
 from radioshadow.arrays import Floats
 from radioshadow.compiled import compiled
+from radioshadow.inference.kernels import F, fast_exp
 
 AVERAGING = 0.3  # the weight of each new frame against someone who is missing
 
@@ -70,17 +71,17 @@ class Track:
 @compiled
 def weigh(prior: Floats, look: Floats, scale: float) -> tuple[Floats, float, int]:
     """Bayes' rule: the posterior, the log of its normaliser, and its peak."""
-    highest = np.float32(-1e30)
+    highest = F(-1e30)
     for cell in range(len(look)):
-        highest = max(highest, look[cell])
-    posterior, total, peak, best = np.zeros(len(prior)), 0.0, 0, 0.0
+        highest = max(highest, F(look[cell]))
+    posterior, total = np.zeros(len(prior)), 0.0
     for cell in range(len(prior)):
-        power = scale * (look[cell] - highest)
-        if power > -60:
-            value = posterior[cell] = (prior[cell] + 1e-24) * np.exp(np.float32(power))
-            total += value
-            if value > best:
-                peak, best = cell, value
+        power = F(scale) * (F(look[cell]) - highest)
+        posterior[cell] = (prior[cell] + 1e-24) * fast_exp(max(power, F(-60))) * (power > F(-60))
+        total += posterior[cell]
+    peak, best = 0, 0.0
     for cell in range(len(prior)):
+        if posterior[cell] > best:
+            peak, best = cell, posterior[cell]
         posterior[cell] *= 1 / total
     return posterior, np.log(total) + scale * highest, peak
