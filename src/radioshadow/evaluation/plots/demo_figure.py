@@ -49,7 +49,7 @@ def _draw_walk(axes: Axes, demo: Demo, name: str) -> None:
     axes.plot(*outcomes.truth[~outcomes.occupied].T, "x", color=colour, mew=1.2)
     axes.plot(*outcomes.found.T, "o", color=colour, mec="white", mew=0.5, markersize=5.5)
     before, after = intrusion.followed(name)
-    named = "believes every node; trained for seconds"
+    named = "no guard; trained for seconds"
     if name == DEFENDED:
         caught = set(fix.suspect) & set(intrusion.lying)
         mistaken = len(fix.suspect) - len(caught)
