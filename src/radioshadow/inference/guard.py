@@ -5,13 +5,14 @@ import numpy as np
 from radioshadow.arrays import Arrays, Floats, Mask
 from radioshadow.inference.blame import Blame, assign_blame
 from radioshadow.inference.likelihood import FrameLikelihood, Likelihood
-from radioshadow.inference.liveness import STUCK, Liveness
+from radioshadow.inference.liveness import DEAF, STUCK, UNHEARD, Liveness
 from radioshadow.inference.node_states import NodeStates
 from radioshadow.inference.reciprocity import DISPUTE, Reciprocity
 from radioshadow.inference.search import Outcome
 from radioshadow.model.background import Background
 
 ARMS_LENGTH = 0.9  # metres
+ONE_WAY = np.array([[DEAF], [UNHEARD]], np.int8)
 
 
 class Guard:
@@ -29,15 +30,15 @@ class Guard:
         )
         self._blame: Blame = self._innocent
         self._adopt(self._innocent)
-        self.lost: Mask = self._touched
-        """The nodes that give this frame no link to rely on."""
+        self.lost: Mask = np.zeros((2, len(links.nodes)), bool)
+        """The nodes that give this frame no link to rely on, as receivers and as senders."""
 
     def screen(self, rss: Floats, change: Floats, seconds: float) -> Floats:
         """Note which nodes are alive, and return `change` without the reports that are stuck."""
         if self._alone and self._blame is not self._innocent:
             self._adopt(self._innocent)
         absent = self._liveness.update(rss, self._blame.suspect, None if self._alone else seconds)
-        self.lost = absent | self._blame.false_links
+        self.lost = absent | self._blame.false_links | (self._liveness.conditions == ONE_WAY)
         if self._likelihood.guarded and STUCK in self._liveness.conditions.tolist():
             stuck = self._liveness.conditions == STUCK
             return np.where(stuck[:, None], np.float32(np.nan), change)

@@ -28,12 +28,14 @@ class Sight:
         self._views = lru_cache(maxsize=256)(self._view)
 
     def without(self, lost: Mask) -> View:
+        """`lost[2, node]` are the nodes that are of no use as receivers, and as senders."""
         return self._views(lost.tobytes())
 
     def _view(self, packed: bytes) -> View:
         links, (one, other) = self._links, self._links.pairs.ends
-        working = ~np.frombuffer(packed, bool)
-        leads = (working[one] & working[other]).astype(np.float32) @ self._leads
+        reports, heard = ~np.frombuffer(packed, bool).reshape(2, -1)
+        working = (reports[one] & heard[other]) | (reports[other] & heard[one])
+        leads = working.astype(np.float32) @ self._leads
         watched, share = leads > links.parameters.ruled_out, links.parameters.watched_share
         blind = (watched & self.watched).sum() < share * self.watched.sum()
         zones = (links.zone_cells & watched).sum(axis=1) >= ZONE_SHARE * links.zone_cells.sum(
