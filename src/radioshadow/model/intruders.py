@@ -18,7 +18,9 @@ def find_intruders(rss: Floats) -> list[slice]:
     # Someone who stood still for most of the time made the usual level, and it is the others
     # that stand out: but by being stronger, which a body seldom makes a link.
     if visited.sum() >= 3 and _mostly_stronger(rss[visited], rss[~visited]):
-        visited = _disturbed_frames(rss, usual=rss[visited])
+        others = _disturbed_frames(rss, usual=rss[visited])
+        # Among echoes a walker strengthens links too, but leaves the rest of the frames alike.
+        visited = others if others[~visited].mean() > 0.5 else visited
     edges = np.flatnonzero(np.diff(visited, prepend=False, append=False)).reshape(-1, 2)
     visits: list[slice] = []
     margin = MARGIN if len(rss) > 30 else 0
