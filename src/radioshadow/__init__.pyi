@@ -33,10 +33,13 @@ from .io.site_file import write_site as write_site
 from .localizers import METHODS as METHODS
 from .localizers.classifier import Settings as Settings
 from .localizers.registry import method_names as method_names
+from .model.parameters import Parameters as Parameters
 from .model.trained import Model as Model
 from .pipeline import Pipeline as Pipeline
 from .pipeline import locate as locate
 from .simulation.attacks import Attack as Attack
 from .simulation.attacks import Attacker as Attacker
 from .step import Step as Step
+from .training import refit as refit
+from .training import self_survey as self_survey
 from .training import train as train
