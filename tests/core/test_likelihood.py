@@ -50,7 +50,7 @@ def test_a_scan_peaks_at_the_person_and_equals_the_difference_of_terms():
     view = frame.view(frame.explain(PERSON))
     gains = frame.scan(view, NOBODY, 0, 1.0)
     assert LINKS.distances_from(MIDDLE)[gains.argmax()] < 0.3
-    fits = [kernels.mean_terms(view, *frame.effect(it)).sum() for it in (PERSON, NOBODY)]
+    fits = [kernels.total_fit(view, frame.effect(it)) for it in (PERSON, NOBODY)]
     assert gains[PERSON.cells[0]] == pytest.approx(fits[0] - fits[1], abs=0.05)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from core_samples import MIDDLE, Home, share, states
+from core_samples import MIDDLE, Home, share, square, states
 
 import radioshadow as rs
 from radioshadow.data.frames import join
@@ -18,10 +18,10 @@ def error(model, capture):
 
 
 def test_a_self_survey_places_a_later_walk_better():
-    home = Home()
+    home = Home(square(10))
     learnt = rs.self_survey(home.model, walks.walk(home.room, 400).recording)
     later = walks.walk(home.room, 150)
-    assert error(learnt, later) < 0.95 * error(home.model, later)
+    assert error(learnt, later) < 0.9 * error(home.model, later)
 
 
 def test_train_surveys_by_itself_only_on_request_and_never_from_a_doubted_node():
