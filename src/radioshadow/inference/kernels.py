@@ -180,11 +180,10 @@ def scan(
             weight = view[2, c, p]
             if weight > 0:
                 error, floor = view[0, c, p] - mean[c, p], view[3, c, p]
-                base, shift, spread = view[1, c, p] + variance[c, p], means[c, p], variances[c, p]
+                base = view[1, c, p] + variance[c, p]
                 for cell in range(len(totals)):
-                    totals[cell] += weight * mean_term(
-                        error - factor * shift[cell], base + scale * spread[cell], floor
-                    )
+                    shift, spread = factor * means[c, p, cell], scale * variances[c, p, cell]
+                    totals[cell] += weight * mean_term(error - shift, base + spread, floor)
     nobody = totals[-1]
     for cell in range(len(totals)):
         totals[cell] -= nobody

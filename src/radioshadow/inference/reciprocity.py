@@ -189,9 +189,11 @@ def _nonlinearity(background: Floats) -> Floats:
         own = np.nan_to_num(median_of_present(np.hstack(list(difference)), axis=1)) / 2
         difference = difference - own[:, None] + own
     squares = difference[heard] ** 2
-    nearness = np.exp(-0.5 * ((np.arange(LEVELS)[:, None] + background[heard]) / 1.5) ** 2)
-    excess = nearness @ (squares - 4 * np.median(squares)) / (nearness.sum(axis=1) + 4)
-    return np.asarray(np.maximum(excess, table), F)
+    excess, levels = squares - 4 * np.median(squares), background[heard]
+    for level in range(LEVELS):
+        nearness = np.exp(-0.5 * np.minimum(((level + levels) / 1.5) ** 2, 60))
+        table[level] = max(nearness @ excess / (nearness.sum() + 4), 0)
+    return table
 
 
 @compiled

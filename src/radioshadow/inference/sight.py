@@ -24,7 +24,7 @@ class View(NamedTuple):
 class Sight:
     def __init__(self, links: LinkModel) -> None:
         self._links, self._leads = links, coverage.leads(links)
-        self.watched = coverage.watched(links)
+        self.watched = coverage.watched(links, self._leads)
         self._views = lru_cache(maxsize=256)(self._view)
 
     def without(self, lost: Mask) -> View:

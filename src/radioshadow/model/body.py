@@ -17,6 +17,8 @@ from radioshadow.data.floor import Floor
 from radioshadow.model.pairs import Pairs
 from radioshadow.model.parameters import Parameters, Surroundings
 
+MOST_WALLS = 20  # nothing measurable passes more
+
 
 def link_lengths(nodes: Floats) -> Floats:
     lengths: Floats = np.linalg.norm(nodes[:, None] - nodes[None], axis=-1)
@@ -46,6 +48,13 @@ def sensitivity(fade: Floats, parameters: Parameters) -> Floats:
     return relative
 
 
+def falloff(detour: Floats, reach: Floats | float) -> Floats:
+    """exp(−detour / reach), kept clear of denormal numbers, on which many processors are slow."""
+    power: Floats = detour / -reach
+    np.exp(np.maximum(power, -30, out=power), out=power)
+    return power
+
+
 class Geometry:
     """How each of some places lies to each pair of nodes. Its tables are `[pair, place]`."""
 
@@ -55,22 +64,21 @@ class Geometry:
         legs = np.linalg.norm(nodes[:, None] - places, axis=-1).astype(np.float32)
         length = link_lengths(nodes)[one, other, None].astype(np.float32)
         self.detour: Floats = legs[one] + legs[other] - length
-        walls = floor.walls_between(nodes[:, None], places)
-        in_the_way = floor.walls_between(nodes[one], nodes[other])[:, None]
-        further = np.maximum(walls[one] + walls[other] - in_the_way, 0).astype(np.float32)
-        self._coupling = 5 / np.maximum(length, 1.5) * parameters.wall_transmission**further
+        walls = floor.walls_between(nodes[:, None], places).astype(np.float32)
+        in_the_way = floor.walls_between(nodes[one], nodes[other]).astype(np.float32)[:, None]
+        self._coupling = np.clip(walls[one] + walls[other] - in_the_way, 0, MOST_WALLS)
+        np.power(parameters.wall_transmission, self._coupling, out=self._coupling)
+        self._coupling *= 5 / np.maximum(length, 1.5)
         # Near an antenna, a body's width is worth much more detour than in mid-link.
         width = parameters.body_radius**2 / 2 / np.maximum(legs, 0.2)
-        reach = parameters.shadow_reach + width[one] + width[other]
-        self._shadow = np.exp(-self.detour / reach) * np.sqrt(self._coupling)
+        self._shadow = falloff(self.detour, parameters.shadow_reach + width[one] + width[other])
+        self._shadow *= np.sqrt(self._coupling)
 
     def effect(self, space: Surroundings, fade: Floats) -> tuple[Floats, Floats]:
         """The mean and variance `[channel, pair, place]`, given `fade[channel, pair]`."""
         fade = fade[..., None]
         direct_path = np.minimum(1 + fade / space.fade_db, 1.1)
-        scatter = space.scatter_db**2 * np.exp(-self.detour / space.scatter_reach) * self._coupling
-        return (
-            -space.shadow_db * direct_path * self._shadow,
-            self._parameters.shadow_variance * self._shadow
-            + scatter * sensitivity(fade, self._parameters),
-        )
+        variance = falloff(self.detour, space.scatter_reach) * self._coupling
+        variance = variance * (space.scatter_db**2 * sensitivity(fade, self._parameters))
+        variance += self._parameters.shadow_variance * self._shadow
+        return -space.shadow_db * direct_path * self._shadow, variance

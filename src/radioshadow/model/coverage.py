@@ -12,6 +12,7 @@ from radioshadow.model.links import COMMON_NOISE, LinkModel
 from radioshadow.model.parameters import Parameters
 
 TYPICAL_NOISE_DB = 0.7
+BATCH = 64  # pairs
 
 
 def leads(links: LinkModel) -> Floats:
@@ -21,16 +22,22 @@ def leads(links: LinkModel) -> Floats:
     """
     mean, variance = (table[links.usual_space, ..., :-1] for table in (links.mean, links.variance))
     quiet = COMMON_NOISE * links.quiet[..., None]
-    total = quiet + variance
-    each = 0.5 * np.log(total / quiet) + 2.5 * np.log((4 + (quiet + mean**2) / total) / 5)
     heard = links.pairs.average(links.usable.astype(np.float32))[..., None] > 0
-    weight = len(quiet) ** -0.5 / links.temperature()
-    return np.asarray(weight * (each * heard).sum(axis=0), np.float32)
+    weights = heard * np.float32(len(quiet) ** -0.5 / links.temperature())
+    table = np.empty(mean.shape[1:], np.float32)
+    for start in range(0, len(table), BATCH):
+        some = np.s_[:, start : start + BATCH]
+        total = quiet[some] + variance[some]
+        misfit = (quiet[some] + mean[some] ** 2) / total
+        each = 0.5 * np.log(total / quiet[some]) + 2.5 * np.log((4 + misfit) / 5)
+        table[start : start + BATCH] = (each * weights[some]).sum(axis=0)
+    return table
 
 
-def watched(links: LinkModel) -> Mask:
-    """The cells in which a healthy mesh would rule a person out."""
-    return np.asarray((leads(links).sum(axis=0) > links.parameters.ruled_out) & links.on_floor)
+def watched(links: LinkModel, table: Floats | None = None) -> Mask:
+    """The cells in which a healthy mesh would rule a person out. `table` is its `leads`."""
+    table = leads(links) if table is None else table
+    return np.asarray((table.sum(axis=0) > links.parameters.ruled_out) & links.on_floor)
 
 
 def planned_links(site: Site) -> LinkModel:

@@ -64,15 +64,19 @@ class LinkModel:
         self.on_floor: Mask = self.floor.contains(self.places) | (site.outline is None)
 
         geometry = body.Geometry(self.nodes, self.floor, self.places, parameters)
-        self.flutter: Floats = FAN_VARIANCE * np.exp(-geometry.detour.T.copy() / 0.1)
+        self.flutter: Floats = FAN_VARIANCE * body.falloff(geometry.detour.T.copy(), 0.1)
         """The variance `[cell, pair]` that a fan adds. It stirs links and casts no shadow."""
         self.certainty: Floats = np.zeros(len(self.places), np.float32)
         """How well the survey knows each cell, from 0 to 1."""
-        if len(spots):
-            effects = [self._surveyed(geometry, fingerprints)]
-        else:
-            effects = [geometry.effect(space, self._fade) for space in parameters.surroundings]
-        self.mean, self.variance = (_with_nobody(tables) for tables in zip(*effects, strict=True))
+        spaces = parameters.surroundings[: 1 if len(spots) else None]
+        shape = len(spaces), *self.quiet.shape, len(self.places) + 1
+        self.mean, self.variance = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        for number, space in enumerate(spaces):
+            self.mean[number, ..., :NOBODY], self.variance[number, ..., :NOBODY] = (
+                self._surveyed(geometry, fingerprints)
+                if len(spots)
+                else geometry.effect(space, self._fade)
+            )
         self.surveyed = len(spots) > 0
         self.preference: Floats = (
             1 + parameters.survey_preference * self.certainty.astype(float) ** 4
@@ -165,10 +169,6 @@ class LinkModel:
         total = (size * variance + quiet) * correction.variance_factor(errors, spread, expected)
         # Nobody stands the same way twice.
         return mean, np.maximum(total - quiet, 0) + (POSTURE * mean) ** 2
-
-
-def _with_nobody(tables: tuple[Floats, ...]) -> Floats:
-    return np.pad(np.array(tables, np.float32), [(0, 0), (0, 0), (0, 0), (0, 1)])
 
 
 def _echoing(background: Floats) -> bool:
