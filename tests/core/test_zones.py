@@ -56,11 +56,13 @@ def test_two_people_in_two_rooms_occupy_both():
 
 
 def test_a_fan_in_an_ignored_zone_is_nobody_and_hides_nobody():
+    fan = movers.fan(FAN, 60)._replace(body=bodies.FAN._replace(echo=1.0))
+    assert share(Home().watch(fan), "occupied") > 0.5
     home = Home(square(zones=[FAN_ZONE]))
-    fixes = home.watch(movers.fan(FAN, 90))
+    fixes = home.watch(fan)
     assert "occupied" not in states(fixes) and share(fixes[60:], "empty") > 0.9
-    visit = walks.itinerary(home.room, [(DOOR, 0), ((1.6, 1.9), 8)])
-    assert miss(home.watch(visit, movers.fan(FAN, 10))[-1], (1.6, 1.9)) < 0.75
+    visit = walks.itinerary(home.room, [(DOOR, 0), ((1.6, 1.9), 60)])
+    assert miss(home.watch(visit, fan)[100], (1.6, 1.9)) < 0.75
 
 
 def test_a_person_is_followed_into_an_ignored_zone_but_none_starts_there():
@@ -72,9 +74,11 @@ def test_a_person_is_followed_into_an_ignored_zone_but_none_starts_there():
     assert "empty" not in states(fixes) and zone_share(fixes, "fan", "occupied") > 0.9
 
 
-def test_a_passer_by_outside_the_outline_is_no_visitor():
-    home = Home(square(outline=[(0, 0), (5, 0), (5, 5), (0, 5)], **WITH_DOOR))
-    assert share(home.watch(movers.passer_by(home.room, 90)), "occupied") < 0.02
+def test_a_passer_by_whom_the_links_feel_outside_the_outline_is_no_visitor():
+    to_and_fro = [(0.3, 4.6), (4.7, 4.6)] * 3
+    assert share(Home(square(**WITH_DOOR)).walk(*to_and_fro), "occupied") > 0.5
+    home = Home(square(outline=[(0, 0), (5, 0), (5, 4.1), (0, 4.1)], **WITH_DOOR))
+    assert share(home.walk(*to_and_fro), "occupied") < 0.02
 
 
 @pytest.mark.parametrize("setting", ["pets", "vacuum_running"])
