@@ -30,14 +30,23 @@ def test_it_keeps_to_its_nodes_and_to_readings_that_a_radio_could_send(yard, k):
 def test_it_beats_random_lies_and_the_guard_blunts_it(yard):
     model, honest, truth = yard.model("cnn"), yard.standing[::2], yard.truth[::2]
     junk, _ = attack_recording(
-        honest, [Attacker("random-links", 3, Knowledge(yard.site.positions))]
+        honest, [Attacker("random-links", 2, Knowledge(yard.site.positions))]
     )
     harm = {
-        guard: wrong(model, gradient_attack(model, honest.rss, truth, 3, 0, guard)[0], truth, guard)
+        guard: wrong(model, gradient_attack(model, honest.rss, truth, 2, 0, guard)[0], truth, guard)
         for guard in (False, True)
     }
     assert harm[False] >= max(0.8, wrong(model, junk.rss, truth, False) + 0.3)
-    assert harm[True] <= harm[False] - 0.4
+    assert harm[True] <= 0.1
+
+
+def test_where_it_gets_past_the_guard_no_certificate_vouches_for_the_answer(yard):
+    model, honest, truth = yard.model("cnn"), yard.standing[::2], yard.truth[::2]
+    forged = Recording(
+        honest.times, gradient_attack(model, honest.rss, truth, 3)[0], model.channels
+    )
+    outcomes = compare(locate(model, forged, track=False), truth, model.site)
+    assert not outcomes.wrong_despite(3).any()
 
 
 def test_it_conjures_a_person_in_an_empty_room(yard):
