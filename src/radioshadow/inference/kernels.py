@@ -35,7 +35,7 @@ def fast_log(value: F) -> F:
 
 @compiled
 def fast_exp(power: F) -> F:
-    """The same for the exponential of −80 to 80, to within three parts in a million."""
+    """The same for the exponential of −80 to 80, to within a part in 100,000."""
     twos = np.floor(power / LOG_TWO + HALF)
     rest, series = power - twos * LOG_TWO, ONE
     for order in range(5, 0, -1):
