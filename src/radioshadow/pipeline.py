@@ -184,12 +184,8 @@ class Pipeline:
     def _follow_background(self, live: Floats, outcome: Outcome, decision: Decision) -> None:
         if outcome.stale:
             return
-        links, anyone = self._links, decision.anyone
-        if self._motion.marked:  # Then nobody is there who was not seen to come in.
-            anyone = (
-                sum(track.probability * track.belief for track in self._filter.tracks) + 0 * anyone
-            )
-        felt = links.felt(anyone, outcome.people.space)
+        links = self._links
+        felt = links.felt(decision.anyone, outcome.people.space)
         pairs, nodes = self._guard.beyond_doubt()
         residual = live - links.pairs.both_ways(links.baselines[outcome.best.scene.baseline])
         free = pairs & (felt < links.parameters.undisturbed_db**2)

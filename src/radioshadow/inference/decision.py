@@ -18,7 +18,6 @@ from radioshadow.model.links import LinkModel
 
 SMALLEST_RADIUS = 0.4  # metres: a body's width, and how well a survey is ever labelled
 HYSTERESIS = 3.0  # how much more doubt it takes to end `empty` than to begin it
-HINT = 0.7  # the likelihood ratio of a further person that keeps a zone from `empty`
 INSIDE = 0.7  # the probability of being within the outline that a report needs
 
 
@@ -58,9 +57,10 @@ def decide(
             anyone += track.probability * track.belief
             if person := _place(links, track, coast):
                 people.append(person)
-    if outcome is not None and not people:
+    if outcome is not None:
         belief, evidence, _ = weigh(anywhere, outcome.spare, 1.0)
-        anyone += belief / (1 + math.exp(min(-evidence, 50)))
+        odds = parameters.another_person if people else 1.0
+        anyone += belief / (1 + math.exp(min(-evidence, 50)) / odds)
 
     reason: Doubt | None = None
     if people:
@@ -77,14 +77,8 @@ def decide(
 
     zones: list[State] = ["unknown"] * len(site.zones)
     if zones and outcome is not None and reason in (None, "out_of_sight"):
-        # Someone more, whom the frame hints at but does not yet show.
-        hinted = np.exp(np.minimum(outcome.spare, 20)) * anywhere
-        clear = view.zones & (
-            links.zone_cells @ anyone
-            < parameters.zone_doubt * (HYSTERESIS if state == "empty" else 1)
-        )
-        if people:
-            clear &= links.zone_cells @ hinted < HINT * (links.zone_cells @ anywhere)
+        doubt = parameters.zone_doubt * (HYSTERESIS if state == "empty" else 1)
+        clear = view.zones & (links.zone_cells @ anyone < doubt)
         zones = ["empty" if it else "unknown" for it in clear.tolist()]
     for number, zone in enumerate(site.zones):
         if any(
@@ -97,6 +91,7 @@ def decide(
 def _place(links: LinkModel, track: Track, coast: float) -> Estimate | None:
     """Where someone is, if they are surely there, on the floor, and lately seen."""
     parameters = links.parameters
+    coast = min(coast, 0.6 * track.seen_seconds)
     if not track.confirmed or track.unseen_seconds > coast or track.probability < 0.5:
         return None
     x, y, spread, near = _summarise(links.places, track.belief, track.peak, parameters.same_place)

@@ -19,7 +19,6 @@ from radioshadow.inference.search import MOST_PEOPLE, Outcome, Search
 from radioshadow.inference.track import Track
 from radioshadow.model.links import LinkModel
 
-ANOTHER = 0.15  # the prior of each further person at the start
 STEADY_FRAMES = 5
 LASTING_NOISE = 0.4  # the share of a link's variance that no averaging removes
 LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
@@ -36,7 +35,7 @@ class Filter:
         """The people whom the last frame showed."""
         self.novel = False
         """Whether that frame's readings had changed."""
-        self._newcomer = Track(motion.anywhere * ANOTHER)
+        self._newcomer = Track(motion.anywhere * links.parameters.another_person)
         self._entering = Track(motion.entries)
         self._anchor = np.zeros((2, *links.quiet.shape), np.float32)
         self._previous: Floats | None = None

@@ -181,11 +181,6 @@ class FrameLikelihood:
             view, effect[0], effect[1], links.mean[space], links.variance[space], size
         )
 
-    def overlap(self, one: Scene, other: Scene) -> float:
-        """The share of the variance that one scene adds which the other adds too."""
-        own = self.effect(one)[1]
-        return float(np.minimum(own, self.effect(other)[1]).sum() / (own.sum() + 1e-6))
-
     def best_body(self, view: Floats, scene: Scene) -> tuple[int, float, float, float]:
         """The surroundings and size that suit the body in the scene's cell, how well it fits, and
         how much worse it would fit as a `GHOST`."""

@@ -97,9 +97,7 @@ class Search:
                 gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
         elif gains[cell] > 0 or doubtful:
             lead = frame.explain(self._scene.of(cells)).score - self._causes.best(self._scene)[1]
-            # The model only approximates the others, on the links that they disturb.
-            shared = frame.overlap(self._scene.of((cell,)), self._scene.of(cells))
-            share = parameters.crowd_share * shared * max(lead, 0) / len(cells)
+            share = parameters.crowd_share * max(lead, 0) / len(cells)
             toll = parameters.crowd_penalty + share / self._temperature
             if gains[cell] > toll or doubtful or followed:
                 gains = self._fit_in_full(gains, cell, cells, prior, doubtful)

@@ -90,9 +90,11 @@ class Parameters:
     """The time constant with which belief leaves a place that stays ruled out."""
     novelty: float = 12.0
     """The surprise at which a frame counts as new evidence, and not as the last one again."""
+    another_person: float = 0.3
+    """The odds of one more person than are seen, with nothing else to go by."""
     crowd_penalty: float = 1.0
     """For each person after the first, in each frame."""
-    crowd_share: float = 0.16
+    crowd_share: float = 0.14
     """And this share of the evidence for the others, whose effect the model only approximates."""
     elbow_room: float = 0.7
     """Metres between two people."""
