@@ -120,6 +120,7 @@ class Pipeline:
         """A copy of what the pipeline has learnt: the background, node states and who is where."""
         learnt = vars(self._model.background) | self._drift.memory() | self._guard.memory()
         learnt["people"] = self._filter.whereabouts()
+        learnt["staleness"] = np.array(self._filter.staleness)
         return {name: array.copy() for name, array in learnt.items()}
 
     def restore(self, memory: Arrays) -> None:
@@ -135,6 +136,7 @@ class Pipeline:
         self._drift.restore(saved)
         self._guard.restore(saved)
         self._filter.recall(saved["people"])
+        self._filter.staleness = float(saved["staleness"])
 
     def rebase(self, recording: Recording, force: bool = False) -> None:
         """Take a new background from frames of the empty area, and trust all nodes anew.

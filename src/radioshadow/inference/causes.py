@@ -8,7 +8,7 @@ from radioshadow.inference import kernels, peeling
 from radioshadow.inference.likelihood import GHOST, Explanation, FrameLikelihood, Scene
 
 PLAIN_SHADOW = 5.0  # penalties; a body that casts more is no fan
-PLAIN_GHOST = 20.0  # nats over the calm area
+PLAIN_GHOST = 14.0  # nats over the calm area
 FAN_SHARE = 0.3  # of the disturbance penalty
 
 
@@ -68,7 +68,7 @@ class Causes:
             add(parameters.pet_size, 0.0)
         if links.ignored is not None and not self._followed:
             for size in (1.0, parameters.faintest_size):
-                add(size, -penalty / 2, np.where(links.ignored, 0, -np.inf))
+                add(size, penalty / 3, np.where(links.ignored, 0, -np.inf))
 
     def add_baselines(self) -> None:
         for number in range(len(self._links.baselines)):

@@ -16,6 +16,7 @@ from radioshadow.inference.sight import View
 from radioshadow.inference.track import Track, weigh
 from radioshadow.model.links import LinkModel
 
+FLAT = 0.9
 SMALLEST_RADIUS = 0.4  # metres: a body's width, and how well a survey is ever labelled
 HYSTERESIS = 3.0  # how much more doubt it takes to end `empty` than to begin it
 INSIDE = 0.7  # the probability of being within the outline that a report needs
@@ -94,7 +95,8 @@ def _place(links: LinkModel, track: Track, coast: float) -> Estimate | None:
     coast = min(coast, 0.6 * track.seen_seconds)
     if not track.confirmed or track.unseen_seconds > coast or track.probability < 0.5:
         return None
-    x, y, spread, near = _summarise(links.places, track.belief, track.peak, parameters.same_place)
+    flatter = bool(links.certainty[track.peak] < 0.2)
+    x, y, spread, near = _summarise(links.places, track.belief, track.peak, parameters.same_place, flatter)
     # No other frame will correct a lone one, so it has to be sure of the place as well.
     if track.seen_frames == 1 and near < parameters.sure_of_place:
         return None
@@ -106,7 +108,7 @@ def _place(links: LinkModel, track: Track, coast: float) -> Estimate | None:
 
 @compiled
 def _summarise(
-    places: Floats, belief: Floats, peak: int, same_place: float
+    places: Floats, belief: Floats, peak: int, same_place: float, flatter: bool
 ) -> tuple[float, float, float, float]:
     """The mean round the peak, the spread about the peak, and the share in the same place."""
     x = y = total = spread = near = 0.0
@@ -114,7 +116,7 @@ def _summarise(
         squared = (places[cell, 0] - places[peak, 0]) ** 2 + (
             places[cell, 1] - places[peak, 1]
         ) ** 2
-        weight = belief[cell] * (squared <= (3 * same_place) ** 2)
+        weight = (np.sqrt(belief[cell] * belief[peak]) if flatter and squared < FLAT**2 else belief[cell]) * (squared <= (3 * same_place) ** 2)
         total += weight
         x += weight * places[cell, 0]
         y += weight * places[cell, 1]

@@ -19,6 +19,8 @@ from radioshadow.inference.search import MOST_PEOPLE, Outcome, Search
 from radioshadow.inference.track import Track
 from radioshadow.model.links import LinkModel
 
+SURE_SECONDS = 8.0  # a track that was seen for less may have been a mistake
+STALE_FRAMES = 5
 STEADY_FRAMES = 5
 LASTING_NOISE = 0.4  # the share of a link's variance that no averaging removes
 LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
@@ -33,6 +35,8 @@ class Filter:
         self.tracks = [Track(motion.anywhere * someone)]
         self.scene = Scene(space=links.usual_space, baseline=len(links.baselines) - 1)
         """The people whom the last frame showed."""
+        self.staleness = 0.0
+        """The evidence, in frames, that the background holds a person. Enough of it stays."""
         self.novel = False
         """Whether that frame's readings had changed."""
         self._newcomer = Track(motion.anywhere * links.parameters.another_person)
@@ -60,7 +64,10 @@ class Filter:
         causes = Causes(frame, self._previous, self.novel, small_movers, followed)
         outcome = Search(frame, causes, guide, self.scene).run(self.tracks, self._newcomer)
         self.scene, self._previous, self._newcomer = outcome.people, view[0], self._entering
-        return outcome
+        if self.staleness < STALE_FRAMES:
+            self.staleness = max(self.staleness + (1 if outcome.stale else -0.25), 0)
+        # Whoever went back to that place would now look like the empty area.
+        return outcome._replace(stale=True) if self.staleness >= STALE_FRAMES else outcome
 
     def coast(self, seconds: float) -> None:
         """Pass over a frame that says nothing."""
@@ -79,6 +86,7 @@ class Filter:
                     track.seen_frames + 1,
                     track.seen_seconds + seconds,
                 )
+                track.bound = self._motion.marked and track.seen_seconds > SURE_SECONDS
                 if track.confirmed and track.absent > 1e-3:
                     track.expect(track.belief)
             else:
@@ -103,7 +111,7 @@ class Filter:
         for x, y, probability in whereabouts[whereabouts[:, 2] > 0].tolist():
             there = np.arange(len(self._links.places)) == self._links.nearest_cell((x, y))
             people.append(Track(self._motion.spread(there * probability, 2.0), confirmed=True))
-            people[-1].seen_seconds = math.inf
+            people[-1].seen_seconds, people[-1].bound = math.inf, self._motion.marked
         self.tracks = people or self.tracks
 
     def _guide(self, frame: FrameLikelihood) -> Explanation:
@@ -117,7 +125,7 @@ class Filter:
         return frame.explain(self.scene)
 
     def _steadied(self, frame: FrameLikelihood, guide: Explanation) -> FrameLikelihood | None:
-        """While nothing changes, the mean of the recent frames: the same evidence, with less noise."""
+        """While nothing changes, the mean of recent frames: the same evidence, with less noise."""
         plain = (
             guide.readings is frame.readings and guide.white <= 1 and not frame.newly_aside(guide)
         )
@@ -137,17 +145,12 @@ class Filter:
         track.expect(there * moved + (1 - there) * motion.entries)
 
     def _fade(self, track: Track, seconds: float) -> None:
-        """By a way out, an upright person's absence is enough. Elsewhere they may be lying down,
-        and if the exits are marked, someone who was surely there does not leave at all."""
+        """By a way out, an upright person's absence is enough. Elsewhere they may be lying down."""
         parameters, motion = self._parameters, self._motion
         if track.against is None:
             upright, gone = track.look, track.look < -parameters.ruled_out
         else:
-            mistaken = not motion.marked or track.seen_seconds < parameters.forget_seconds
-            upright, gone = (
-                track.against[0],
-                (track.against[1] < -parameters.ruled_out / 2) & mistaken,
-            )
+            upright, gone = track.against[0], track.against[1] < -parameters.ruled_out / 2
         gone |= motion.ways_out & (upright < (-0.5 if motion.marked else -parameters.ruled_out))
         fading = math.expm1(-min(seconds, LONGEST_STEP) / parameters.forget_seconds)
         track.expect(np.maximum(track.present * (1 + fading * gone), track.absent * motion.entries))

@@ -66,7 +66,8 @@ class Search:
         if missing := [track for track in tracks if track.confirmed and track.cell is None]:
             faint = self._faint_look(people)
             for track in missing:
-                track.miss(faint, self._parameters.lying_chance)
+                # With the exits marked, only they can end someone who was surely there.
+                track.miss(0 * faint if track.bound else faint, self._parameters.lying_chance)
         best = self._frame.explain(people) if seen else self._causes.best(people)[0]
         usual = self._links.usual_space
         if (people.space, people.size) != (usual, 1) and (self._links.site.zones or not seen):

@@ -23,6 +23,8 @@ class Track:
         """Where the last frame showed them, if it did."""
         self.unseen_seconds, self.seen_seconds, self.seen_frames = math.inf, 0.0, 0
         self.observed = False
+        self.bound = False
+        """Whether they can only leave by an exit."""
         self.look: Floats = np.zeros(len(present), np.float32)
         """The last frame's log-likelihood ratio of them in each cell, over not there."""
         self.against: Floats | None = None

@@ -35,7 +35,7 @@ class Parameters:
     """And for a pet or a robot vacuum."""
     body_radius: float = 0.13
     """Metres."""
-    shadow_reach: float = 0.015
+    shadow_reach: float = 0.025
     """Metres of detour over which a thin body's shadow falls by 1/e."""
     shadow_variance: float = 7.0
     """dB² on a link that passes through the body."""
@@ -43,11 +43,11 @@ class Parameters:
     """A link in a fade this deep is upset ten times as much, in variance."""
     wall_transmission: float = 0.3
     """The share of a body's effect that reaches a link through one more wall."""
-    survey_reach: float = 0.35
+    survey_reach: float = 0.3
     """Metres over which what a survey taught fades by 1/e."""
     survey_prior: float = 4.0
     """How many frames the physical prior is worth against a survey's variances."""
-    self_survey_weight: float = 0.3
+    self_survey_weight: float = 1.0
     """What a frame is worth whose place the filter found, against a labelled one."""
     survey_preference: float = 200.0
     """How much likelier a person is, with nothing else to go by, on a surveyed spot."""
@@ -68,11 +68,11 @@ class Parameters:
     """For a sudden change in one node's gain or transmit power."""
     disturbance_penalty: float = 6.0
     """For a changing disturbance with nobody there, and for a shadow that has left."""
-    temperatures: tuple[float, float] = (2.0, 1.0)
+    temperatures: tuple[float, float] = (1.8, 1.0)
     """Links err together, so log-likelihoods are divided by this: with no survey, and on one."""
 
     # Motion
-    pace: float = 0.55
+    pace: float = 0.65
     """Metres: the spread of a second's walk along each axis."""
     entry_chance: float = 1e-3
     """That someone has come in, for each change in the readings."""
@@ -106,7 +106,7 @@ class Parameters:
     """The probability of someone in a zone below which it is `empty`."""
     sure_of_place: float = 0.6
     """The probability of being in one place that someone seen in a single frame needs."""
-    flat_prior: float = 0.995
+    flat_prior: float = 0.999
     """That someone is there, for a frame judged alone: nobody is one hypothesis among many."""
     watched_share: float = 0.85
     """With less than this of its watched floor left, the mesh is blind."""
