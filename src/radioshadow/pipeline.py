@@ -110,11 +110,7 @@ class Pipeline:
     @property
     def someone_inside(self) -> bool:
         """Whether a person is being tracked, or was and has not been seen to leave."""
-        on_floor = self._links.on_floor
-        return any(
-            track.confirmed and track.probability * (track.belief @ on_floor) > 0.2
-            for track in self._filter.tracks
-        )
+        return bool(self._filter.people)
 
     def memory(self) -> Arrays:
         """A copy of what the pipeline has learnt: the background, node states and who is where."""

@@ -64,6 +64,16 @@ def test_with_no_exits_marked_someone_who_leaves_no_trace_is_dropped():
     assert states(home.stay(None, 120)[-20:]) == {"empty"}
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_with_exits_marked_someone_who_leaves_no_trace_is_kept_even_over_a_restart(seed):
+    home = Home(square(**WITH_DOOR), seed=seed)
+    home.walk(DOOR, (4, 1), (4, 4), (1, 4), MIDDLE)
+    home.stay(MIDDLE, 10)
+    fixes = home.stay(None, 120)
+    home.pipeline.restore(home.pipeline.memory())
+    assert "empty" not in states(fixes + home.stay(None, 60))
+
+
 def test_someone_who_leaves_by_a_marked_exit_is_gone():
     home = Home(square(**WITH_DOOR))
     assert share(home.walk(DOOR, (4, 1), (4, 4), MIDDLE, DOOR), "occupied") > 0.8

@@ -54,13 +54,7 @@ class Causes:
 
         def add(size: float, penalty: float, allowed: Floats | float = 0.0) -> None:
             cell = int((frame.scan(view, nobody, person.space, size) + allowed).argmax())
-            cause = Scene((cell,), person.space, size, person.baseline)
-            # Some cell always fits a few chance gains, so a ghost has to be plain to see.
-            if (
-                size != GHOST
-                or frame.explain(cause).score > frame.explain(nobody).score + PLAIN_GHOST
-            ):
-                self._penalties[cause] = penalty
+            self._penalties[Scene((cell,), person.space, size, person.baseline)] = penalty
 
         if shadow < (0 if self._novel else 2 * penalty):
             add(GHOST, penalty * (1 + self._novel))
@@ -89,7 +83,7 @@ class Causes:
 
     def describe(self, nobody: Explanation) -> tuple[bool, bool]:
         """Whether it is more than an empty area shows, and whether it is a shadow that has left."""
-        stale = nobody.scene.size == GHOST
+        ghost = nobody.scene.size == GHOST
         unproven = (
             self._frame.newly_aside(nobody)
             and not np.isin(
@@ -97,4 +91,6 @@ class Causes:
             ).all()
         )
         calm = nobody.level < self._parameters.calm_levels and nobody.scene.fan is None
-        return bool(stale or unproven or not calm), stale and not self._novel
+        # Some cell always fits a few chance gains, so a ghost has to be plain to see.
+        lead = nobody.score - self._frame.explain(nobody.scene.of(())).score
+        return bool(ghost or unproven or not calm), ghost and lead > PLAIN_GHOST and not self._novel

@@ -16,7 +16,6 @@ from radioshadow.inference.sight import View
 from radioshadow.inference.track import Track, weigh
 from radioshadow.model.links import LinkModel
 
-FLAT = 0.9
 SMALLEST_RADIUS = 0.4  # metres: a body's width, and how well a survey is ever labelled
 HYSTERESIS = 3.0  # how much more doubt it takes to end `empty` than to begin it
 INSIDE = 0.7  # the probability of being within the outline that a report needs
@@ -96,7 +95,9 @@ def _place(links: LinkModel, track: Track, coast: float) -> Estimate | None:
     if not track.confirmed or track.unseen_seconds > coast or track.probability < 0.5:
         return None
     flatter = bool(links.certainty[track.peak] < 0.2)
-    x, y, spread, near = _summarise(links.places, track.belief, track.peak, parameters.same_place, flatter)
+    x, y, spread, near = _summarise(
+        links.places, track.belief, track.peak, parameters.same_place, flatter
+    )
     # No other frame will correct a lone one, so it has to be sure of the place as well.
     if track.seen_frames == 1 and near < parameters.sure_of_place:
         return None
@@ -116,7 +117,10 @@ def _summarise(
         squared = (places[cell, 0] - places[peak, 0]) ** 2 + (
             places[cell, 1] - places[peak, 1]
         ) ** 2
-        weight = (np.sqrt(belief[cell] * belief[peak]) if flatter and squared < FLAT**2 else belief[cell]) * (squared <= (3 * same_place) ** 2)
+        weight = belief[cell] * (squared <= (3 * same_place) ** 2)
+        # A body is wider than a cell, so the middle of the prior's summit beats its top.
+        if flatter and squared < same_place**2:
+            weight = belief[peak] * (weight / belief[peak]) ** 0.35
         total += weight
         x += weight * places[cell, 0]
         y += weight * places[cell, 1]

@@ -86,6 +86,10 @@ class Filter:
                     track.seen_frames + 1,
                     track.seen_seconds + seconds,
                 )
+                if self._links.site.outline and track.confirmed and not track.indoors:
+                    track.indoors = bool(
+                        track.belief @ self._links.on_floor > self._parameters.sure
+                    )
                 track.bound = self._motion.marked and track.seen_seconds > SURE_SECONDS
                 if track.confirmed and track.absent > 1e-3:
                     track.expect(track.belief)
@@ -99,10 +103,20 @@ class Filter:
             kept.append(track)
         self.tracks = kept
 
+    @property
+    def people(self) -> list[Track]:
+        """The tracks of those who are probably on the floor, seen or not."""
+        on_floor = self._links.on_floor
+        return [
+            it
+            for it in self.tracks
+            if it.confirmed and it.probability * (it.belief @ on_floor) > 0.2
+        ]
+
     def whereabouts(self) -> Floats:
         """`[person, 3]`: the x, y and probability of everyone who is believed to be there."""
         rows = np.zeros((MOST_PEOPLE, 3), np.float32)
-        for row, track in zip(rows, (it for it in self.tracks if it.confirmed), strict=False):
+        for row, track in zip(rows, self.people, strict=False):
             row[:] = *self._links.places[track.peak], track.probability
         return rows
 
@@ -112,6 +126,7 @@ class Filter:
             there = np.arange(len(self._links.places)) == self._links.nearest_cell((x, y))
             people.append(Track(self._motion.spread(there * probability, 2.0), confirmed=True))
             people[-1].seen_seconds, people[-1].bound = math.inf, self._motion.marked
+            people[-1].indoors = self._links.site.outline is not None
         self.tracks = people or self.tracks
 
     def _guide(self, frame: FrameLikelihood) -> Explanation:

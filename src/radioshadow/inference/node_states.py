@@ -15,7 +15,7 @@ REPORTS, JUNK, COPY, SHIFT, POWER = range(5)
 scene's; its level is off; its level jumps about."""
 CALM, GLARING = -0.3, 3.5
 """The least and the most evidence that one frame gives."""
-REPORT_SLACK = 0.35  # the same for false reports, on a mesh of 28
+REPORT_SLACK = 0.22  # the same for false reports, on a mesh of 28
 COPY_SLACK = 0.5  # penalties by which a copy must fit better than the scene
 ALONE_SLACK = 1.5  # and so much more in a frame that stands alone
 
@@ -43,6 +43,7 @@ class NodeStates:
         cells = outcome.people.cells
         # Only a fingerprint tells a careful forgery from the error of the model itself.
         exact = links.surveyed and all(links.certainty[cell] > 0.5 for cell in cells)
+        exact &= outcome.people.size == 1
         anchored = exact and bool(cells)
         if self._alone:
             self.against[:] = 0
@@ -73,10 +74,10 @@ def _report_margins(fits: Floats, states: Ints, index: Ints) -> Floats:
         peers = 0
         for peer in range(nodes):
             if peer != node and states[peer] == peeling.HONEST:
-                false = peeling.FIRST_FALSE if node < peer else peeling.SECOND_FALSE
-                margins[node] += (
-                    fits[false, index[node, peer]] - fits[peeling.BOTH, index[node, peer]]
-                )
+                both, first, second = fits[:3, index[node, peer]]
+                own, theirs = (first, second) if node < peer else (second, first)
+                # A scene that is off gains by doubting either end, and that says nothing.
+                margins[node] += own - max(both, min(own, theirs))
                 peers += 1
         margins[node] *= (nodes - 1) / max(peers, 1)
     return margins
@@ -101,14 +102,18 @@ def _accumulate(
     nodes = against.shape[1]
     usual = ranked(margins[REPORTS], nodes // 3)
     middles = ranked(gains[0], nodes // 2), ranked(gains[1], nodes // 2)
-    evidence = np.zeros(5)
+    evidence, copies = np.zeros(5), 0
+    for node in range(nodes):
+        copies += margins[COPY, node] > slack[COPY]
+    # Someone a step off their spot can make one node resemble another scene by chance.
+    copy_slack = slack[COPY] + (copies == 1) * 0.7
     for node in range(nodes):
         evidence[:] = CALM
         excess, kind = margins[JUNK, node] - slack[JUNK], JUNK
         if judge_reports and margins[REPORTS, node] - usual - slack[REPORTS] > excess:
             excess, kind = margins[REPORTS, node] - usual - slack[REPORTS], REPORTS
-        if judge_copies and margins[COPY, node] - slack[COPY] > excess:
-            excess, kind = margins[COPY, node] - slack[COPY], COPY
+        if judge_copies and margins[COPY, node] - copy_slack > excess:
+            excess, kind = margins[COPY, node] - copy_slack, COPY
         evidence[kind] = min(max(12 * excess, CALM), GLARING)
 
         shifted = jumped = weakened = False

@@ -104,12 +104,11 @@ class Search:
                 gains = self._fit_in_full(gains, cell, cells, prior, doubtful)
         look = gains / np.float32(self._temperature)
         for track in tracks:
-            ignored = self._links.ignored
+            # Nobody starts out in an ignored zone, or gets through an outer wall.
+            barred = self._links.ignored if not track.confirmed else None
+            barred = ~self._links.on_floor if track.indoors else barred
             track.observe(
-                look
-                if track.confirmed or ignored is None
-                else np.where(ignored, np.minimum(look, 0), look),
-                toll,
+                look if barred is None else np.where(barred, np.minimum(look, 0), look), toll
             )
         found = max(tracks, key=attrgetter("evidence"))
         found.cell = found.peak if found.shown else None

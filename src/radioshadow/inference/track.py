@@ -23,6 +23,8 @@ class Track:
         """Where the last frame showed them, if it did."""
         self.unseen_seconds, self.seen_seconds, self.seen_frames = math.inf, 0.0, 0
         self.observed = False
+        self.indoors = False
+        """Whether they have surely been within the site's outline."""
         self.bound = False
         """Whether they can only leave by an exit."""
         self.look: Floats = np.zeros(len(present), np.float32)
