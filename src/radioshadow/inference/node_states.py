@@ -15,8 +15,8 @@ REPORTS, JUNK, COPY, SHIFT, POWER = range(5)
 scene's; its level is off; its level jumps about."""
 CALM, GLARING = -0.3, 3.5
 """The least and the most evidence that one frame gives."""
-REPORT_SLACK = 0.22  # the same for false reports, on a mesh of 28
-COPY_SLACK = 0.5  # penalties by which a copy must fit better than the scene
+REPORT_SLACK = 0.14  # the same for false reports, on a mesh of 28
+COPY_SLACK = 0.45  # penalties by which a copy must fit better than the scene
 ALONE_SLACK = 1.5  # and so much more in a frame that stands alone
 
 

@@ -198,7 +198,7 @@ def _cells(tracks: list[Track]) -> tuple[int, ...]:
 def _same_view(one: Explanation, other: Explanation) -> bool:
     return one is other or (
         one.white == other.white
-        and abs(one.level - other.level) <= 1
+        and one.level == other.level
         and one.states.tobytes() == other.states.tobytes()
         and (one.paid == other.paid == 0 or bool(np.abs(one.gains - other.gains).max() < 1))
     )

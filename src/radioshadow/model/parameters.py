@@ -90,11 +90,11 @@ class Parameters:
     """The time constant with which belief leaves a place that stays ruled out."""
     novelty: float = 12.0
     """The surprise at which a frame counts as new evidence, and not as the last one again."""
-    another_person: float = 0.3
+    another_person: float = 0.2
     """The odds of one more person than are seen, with nothing else to go by."""
-    crowd_penalty: float = 1.0
+    crowd_penalty: float = 0.7
     """For each person after the first, in each frame."""
-    crowd_share: float = 0.14
+    crowd_share: float = 0.22
     """And this share of the evidence for the others, whose effect the model only approximates."""
     elbow_room: float = 0.7
     """Metres between two people."""
@@ -102,7 +102,7 @@ class Parameters:
     # The decision
     sure: float = 0.95
     """The probability that `occupied` and `empty` need."""
-    zone_doubt: float = 0.04
+    zone_doubt: float = 0.02
     """The probability of someone in a zone below which it is `empty`."""
     sure_of_place: float = 0.6
     """The probability of being in one place that someone seen in a single frame needs."""
