@@ -185,9 +185,10 @@ class Pipeline:
         links = self._links
         felt = links.felt(decision.anyone, outcome.people.space)
         pairs, nodes = self._guard.beyond_doubt()
-        residual = live - links.pairs.both_ways(links.baselines[outcome.best.scene.baseline])
-        free = pairs & (felt < links.parameters.undisturbed_db**2)
-        self._drift.learn(residual, outcome.best.gains, free, nodes)
+        best = outcome.best
+        expected = best.effect[0] if outcome.people.cells else links.baselines[best.scene.baseline]
+        residual = live - links.pairs.both_ways(expected)
+        self._drift.learn(residual, best.gains, np.where(pairs, felt, np.inf), nodes)
 
     def _certify(
         self, change: Floats, outcome: Outcome | None, decision: Decision

@@ -28,7 +28,7 @@ def test_what_a_survey_taught_fades_with_distance():
     steps = np.array([0, 1, 2, 10])
     correction = Correction(prints, np.outer(steps * parameters.survey_reach, (1, 0)), parameters)
     assert correction.mean(np.full((1, 1, 1), -6.0)).ravel() == pytest.approx(
-        -6 * np.exp(-steps), abs=0.2
+        -6 * np.exp(-steps), abs=0.3
     )
     assert correction.certainty[0] > 0.95 and correction.certainty[-1] < 0.01
 

@@ -59,10 +59,10 @@ class Causes:
         if shadow < (0 if self._novel else 2 * penalty):
             add(GHOST, penalty * (1 + self._novel))
         if self._small:
-            add(parameters.pet_size, 0.0)
+            add(parameters.pet_size, penalty * self._followed)
         if links.ignored is not None and not self._followed:
             for size in (1.0, parameters.faintest_size):
-                add(size, penalty / 3, np.where(links.ignored, 0, -np.inf))
+                add(size, 0.0, np.where(links.ignored, 0, -np.inf))
 
     def add_baselines(self) -> None:
         for number in range(len(self._links.baselines)):

@@ -92,7 +92,11 @@ def _place(links: LinkModel, track: Track, coast: float) -> Estimate | None:
     """Where someone is, if they are surely there, on the floor, and lately seen."""
     parameters = links.parameters
     coast = min(coast, 0.6 * track.seen_seconds)
-    if not track.confirmed or track.unseen_seconds > coast or track.probability < 0.5:
+    if (
+        not track.confirmed
+        or track.unseen_seconds > coast
+        or track.probability < 1 - parameters.sure
+    ):
         return None
     flatter = bool(links.certainty[track.peak] < 0.2)
     x, y, spread, near = _summarise(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radioshadow.arrays import Arrays, Floats, Mask
-from radioshadow.averages import median_of_present
+from radioshadow.averages import mean_of_present, median_of_present
 from radioshadow.model.links import LinkModel
 
 SAMPLE_SECONDS = 1.5  # drift is slow, so a frame now and then is enough
@@ -21,6 +21,7 @@ class Drift:
         self.unrest: Floats = np.zeros(shape, np.float32)
         """The variance that a fan, or a step not yet followed, adds to each link."""
         self.pair_unrest = self._pairs.average(self.unrest)
+        self._felt: Floats = np.zeros_like(self.pair_unrest)
         self._samples: list[Floats] = []
         self._unsampled = self._sampled = 0.0
 
@@ -29,35 +30,36 @@ class Drift:
         self._unsampled += seconds
         return self._unsampled >= SAMPLE_SECONDS
 
-    def learn(self, residual: Floats, gains: Floats, free: Mask, nodes: Mask) -> None:
+    def learn(self, residual: Floats, gains: Floats, felt: Floats, nodes: Mask) -> None:
         """Learn from a frame's `residual[channel, rx, tx]`, of which `gains` are part.
 
-        Only the pairs `[channel, pair]` that are `free` of people and of doubt teach their own
-        level, and only those `nodes` their gain.
+        `felt[channel, pair]` is the disturbance that people are expected to cause, and is infinite
+        for a pair in doubt. Only those `nodes` teach their gain.
         """
         parameters = self._parameters
         seconds, self._unsampled = min(self._unsampled, UPDATE_SECONDS), 0.0
         self._move_gains(gains * nodes * (seconds / parameters.node_seconds))
-        residual = residual - gains[0][:, None] - gains[1]
-        self._samples.append(np.where(self._pairs.both_ways(free), residual, np.float32(np.nan)))
+        self._samples.append(residual - gains[0][:, None] - gains[1])
+        self._felt = np.maximum(self._felt, felt)
         self._sampled += seconds
         if self._sampled >= UPDATE_SECONDS:
             self._update(np.array(self._samples), nodes)
-            self._samples, self._sampled = [], 0.0
+            self._samples, self._sampled, self._felt = [], 0.0, np.zeros_like(felt)
 
     def _update(self, samples: Floats, nodes: Mask) -> None:
         parameters, pairs = self._parameters, self._pairs
-        present = np.isfinite(samples)
-        count, values = present.sum(axis=0, dtype=np.float32), np.where(present, samples, 0)
-        count[count == 0] = np.nan
-        residual = np.clip(values.sum(axis=0) / count, -LARGEST_PULL_DB, LARGEST_PULL_DB)
-        self._move_gains(_node_shares(residual) * nodes * (self._sampled / parameters.node_seconds))
+        felt = pairs.both_ways(self._felt) / parameters.undisturbed_db**2
+        residual = mean_of_present(samples, axis=0)
+        # A node's gain is a median over its links, so each of them may be disturbed more.
+        shares = _node_shares(np.where(felt < pairs.nodes / 2, residual, np.nan))
+        pull = np.clip(shares, -LARGEST_PULL_DB, LARGEST_PULL_DB)
+        self._move_gains(pull * nodes * (self._sampled / parameters.node_seconds))
+        own = np.where(felt < 1, samples - shares[0][:, None] - shares[1], np.nan)
         # Radio is reciprocal, so a link's own drift is too: no slow lie in one direction is learnt.
-        step = np.nan_to_num(pairs.both_ways(pairs.average(residual))) * (
-            self._sampled / parameters.link_seconds
-        )
-        self.offset = self.offset + step.astype(np.float32)
-        shared = (values * values.swapaxes(-1, -2)).sum(axis=0) / count
+        pull = np.nan_to_num(pairs.average(mean_of_present(own, axis=0)))
+        pull = pairs.both_ways(np.clip(pull, -LARGEST_PULL_DB, LARGEST_PULL_DB))
+        self.offset = self.offset + pull * np.float32(self._sampled / parameters.link_seconds)
+        shared = mean_of_present(own * own.swapaxes(-1, -2), axis=0)
         self.unrest += np.nan_to_num(0.3 * (np.clip(shared - 2, 0, 64) - self.unrest))
         self.pair_unrest = pairs.average(self.unrest)
 

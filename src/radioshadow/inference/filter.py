@@ -64,6 +64,13 @@ class Filter:
         causes = Causes(frame, self._previous, self.novel, small_movers, followed)
         outcome = Search(frame, causes, guide, self.scene).run(self.tracks, self._newcomer)
         self.scene, self._previous, self._newcomer = outcome.people, view[0], self._entering
+        if outcome.best.white == len(frame.model.whites) - 1:
+            # It takes so much noise that the readings may as well be junk.
+            for track in self.tracks:
+                track.observe(np.zeros_like(track.look))
+                track.cell = None
+            self.scene = self.scene.of(())
+            outcome = outcome._replace(people=self.scene, disturbed=True, stale=False)
         if self.staleness < STALE_FRAMES:
             self.staleness = max(self.staleness + (1 if outcome.stale else -0.25), 0)
         # Whoever went back to that place would now look like the empty area.
@@ -165,7 +172,7 @@ class Filter:
         if track.against is None:
             upright, gone = track.look, track.look < -parameters.ruled_out
         else:
-            upright, gone = track.against[0], track.against[1] < -parameters.ruled_out / 2
+            upright, gone = track.against[0], track.against[1] < -parameters.ruled_out
         gone |= motion.ways_out & (upright < (-0.5 if motion.marked else -parameters.ruled_out))
         fading = math.expm1(-min(seconds, LONGEST_STEP) / parameters.forget_seconds)
         track.expect(np.maximum(track.present * (1 + fading * gone), track.absent * motion.entries))

@@ -17,6 +17,7 @@ CALM, GLARING = -0.3, 3.5
 """The least and the most evidence that one frame gives."""
 REPORT_SLACK = 0.14  # the same for false reports, on a mesh of 28
 COPY_SLACK = 0.45  # penalties by which a copy must fit better than the scene
+LONE_SLACK = 0.6  # more for a node that is the only one
 ALONE_SLACK = 1.5  # and so much more in a frame that stands alone
 
 
@@ -31,7 +32,8 @@ class NodeStates:
         self._last = np.zeros((2, nodes), np.float32)
         # With few links, an honest node's reports can seem off by chance or by others' lies.
         slack = (
-            np.array([REPORT_SLACK * (28 / nodes) ** 1.5, 1.5, COPY_SLACK]) + ALONE_SLACK * alone
+            np.array([REPORT_SLACK * max(28 / nodes, nodes / 28) ** 1.5, 1.5, COPY_SLACK])
+            + ALONE_SLACK * alone
         )
         self._slack: Floats = slack.astype(np.float32)
 
@@ -43,7 +45,7 @@ class NodeStates:
         cells = outcome.people.cells
         # Only a fingerprint tells a careful forgery from the error of the model itself.
         exact = links.surveyed and all(links.certainty[cell] > 0.5 for cell in cells)
-        exact &= outcome.people.size == 1
+        exact &= outcome.people.size == 1 and 5 * np.count_nonzero(frame.known) < 2 * len(touched)
         anchored = exact and bool(cells)
         if self._alone:
             self.against[:] = 0
@@ -102,16 +104,19 @@ def _accumulate(
     nodes = against.shape[1]
     usual = ranked(margins[REPORTS], nodes // 3)
     middles = ranked(gains[0], nodes // 2), ranked(gains[1], nodes // 2)
-    evidence, copies = np.zeros(5), 0
+    evidence, copies, glaring = np.zeros(5), 0, False
     for node in range(nodes):
         copies += margins[COPY, node] > slack[COPY]
-    # Someone a step off their spot can make one node resemble another scene by chance.
-    copy_slack = slack[COPY] + (copies == 1) * 0.7
+        fresh = against[REPORTS, node] < 10 * GLARING
+        glaring |= fresh and margins[REPORTS, node] - usual > slack[REPORTS] + LONE_SLACK
+    # The model's own error can make one node look false, so that takes more while no other does.
+    report_slack = slack[REPORTS] + (not glaring) * LONE_SLACK
+    copy_slack = slack[COPY] + (copies == 1) * LONE_SLACK
     for node in range(nodes):
         evidence[:] = CALM
         excess, kind = margins[JUNK, node] - slack[JUNK], JUNK
-        if judge_reports and margins[REPORTS, node] - usual - slack[REPORTS] > excess:
-            excess, kind = margins[REPORTS, node] - usual - slack[REPORTS], REPORTS
+        if judge_reports and margins[REPORTS, node] - usual - report_slack > excess:
+            excess, kind = margins[REPORTS, node] - usual - report_slack, REPORTS
         if judge_copies and margins[COPY, node] - copy_slack > excess:
             excess, kind = margins[COPY, node] - copy_slack, COPY
         evidence[kind] = min(max(12 * excess, CALM), GLARING)

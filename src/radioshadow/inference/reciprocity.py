@@ -67,7 +67,8 @@ class Reciprocity:
         )
         self._timing = activity * (self._out_of_step if self._frames else ZERO)
         self._frames += 1
-        return self._timing + self._receivers
+        # In full, timing would pass for the noise that all receivers may have.
+        return self._timing / 6 + self._receivers
 
     def update(self, frame: FrameLikelihood, best: Explanation) -> None:
         """One end may read a movement a frame before the other, so a frame waits for the next."""

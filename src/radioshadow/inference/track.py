@@ -11,6 +11,7 @@ from radioshadow.arrays import Floats
 from radioshadow.compiled import compiled
 from radioshadow.inference.kernels import F, fast_exp
 
+MOST_AGAINST = 10.0  # nats, so that it takes a few frames to rule someone out
 AVERAGING = 0.3  # the weight of each new frame against someone who is missing
 
 
@@ -54,7 +55,7 @@ class Track:
     def miss(self, faint: Floats, lying_chance: float) -> None:
         """The frame does not show someone who was there. They may have lain down, and then have
         the `faint` look. One frame's noise must not erase them, so both looks are averaged."""
-        looks = np.minimum([self.look, faint], 0)
+        looks = np.clip([self.look, faint], -MOST_AGAINST, 0)
         before = np.zeros_like(looks) if self.against is None else self.against
         self.against = before + np.float32(AVERAGING) * (looks - before)
         either = np.logaddexp(self.against[0], self.against[1] + math.log(lying_chance))

@@ -78,7 +78,7 @@ class Parameters:
     """That someone has come in, for each change in the readings."""
     jump_chance: float = 1e-4
     """That a person is anywhere at all, so that one who was lost is found again."""
-    lying_chance: float = 0.02
+    lying_chance: float = 0.1
     """That someone who is no longer seen has lain down, or fallen."""
     exit_reach: float = 0.8
     """Metres round an exit from which a person may leave."""
@@ -94,7 +94,7 @@ class Parameters:
     """The odds of one more person than are seen, with nothing else to go by."""
     crowd_penalty: float = 0.7
     """For each person after the first, in each frame."""
-    crowd_share: float = 0.22
+    crowd_share: float = 0.2
     """And this share of the evidence for the others, whose effect the model only approximates."""
     elbow_room: float = 0.7
     """Metres between two people."""
