@@ -183,7 +183,13 @@ class Pipeline:
         if outcome.stale:
             return
         links = self._links
-        felt = links.felt(decision.anyone, outcome.people.space)
+        anyone = decision.anyone
+        for track in (it for it in self._filter.tracks if it.fading):
+            # Drift that is left to gather round them would come to look like a person.
+            anyone = anyone - track.probability * track.belief * (
+                1 - links.parameters.faintest_size
+            )
+        felt = links.felt(anyone, outcome.people.space)
         pairs, nodes = self._guard.beyond_doubt()
         best = outcome.best
         expected = best.effect[0] if outcome.people.cells else links.baselines[best.scene.baseline]

@@ -13,8 +13,8 @@ from radioshadow.inference.reciprocity import DISPUTE, SIZE, TILT, Reciprocity
 from radioshadow.model.links import LinkModel
 
 WILD_DB = 10.0
-SIDED = 0.7  # lasting disputes, each times its tilt, that make a case
-LASTING = 8.0  # accusations' worth of evidence at which a dispute counts in full
+SIDED = 0.7  # lasting disputes, each times its tilt, that make a case on a mesh of up to 12
+LASTING = 5.0  # accusations' worth of evidence at which a dispute counts in full
 DECISIVE = 0.4  # a smaller tilt says nothing against the end with fewer disputes
 PARSIMONY = 0.3  # is added to the tilt against the end with more
 BEYOND_A_THIRD = 0.8  # peers
@@ -157,7 +157,11 @@ def _share_disputes(
                 sizes[node] = max(sizes[node] * taken[node], size / max(peers[node], 1e-6))
             if not taken[node]:
                 cases[node] = (
-                    max(sided / SIDED, peers[node] / (nodes // 3 + BEYOND_A_THIRD)) / needed[node]
+                    max(
+                        sided / SIDED / max(nodes / 12, 1.0),
+                        peers[node] / (nodes // 3 + BEYOND_A_THIRD),
+                    )
+                    / needed[node]
                 )
                 if cases[node] >= 1 and peers[node] / needed[node] > most:
                     worst, most = node, peers[node] / needed[node]

@@ -45,7 +45,8 @@ class NodeStates:
         cells = outcome.people.cells
         # Only a fingerprint tells a careful forgery from the error of the model itself.
         exact = links.surveyed and all(links.certainty[cell] > 0.5 for cell in cells)
-        exact &= outcome.people.size == 1 and 5 * np.count_nonzero(frame.known) < 2 * len(touched)
+        minority = bool(5 * np.count_nonzero(frame.known) < 2 * len(touched))
+        exact = exact and minority and outcome.people.size == 1
         anchored = exact and bool(cells)
         if self._alone:
             self.against[:] = 0

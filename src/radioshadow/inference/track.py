@@ -62,6 +62,11 @@ class Track:
         self.belief, self._total, self.peak = weigh(self.present, either, 1.0)
 
     @property
+    def fading(self) -> bool:
+        """Whether they are missing, and the frame rules them out upright beyond any doubt."""
+        return self.against is not None and self.look[self.peak] < -3.5 * MOST_AGAINST
+
+    @property
     def shown(self) -> bool:
         """Whether the frame speaks for them, or leaves a newcomer very probable."""
         return self.evidence > 0 or (not self.confirmed and self.probability > 0.9)

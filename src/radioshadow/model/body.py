@@ -6,7 +6,7 @@ With δ the detour by way of the body, L the link's length and F its fade level,
     mean      μ = −depth · s · min(1 + F / fade_db, 1.1)
     variance  v = shadow_variance · s + scatter² · exp(−δ / scatter_reach) · (5 / L) · sensitivity
 
-The exponential in the detour follows Li, Chen, Coates and Yang (2011), and the dependence on the
+The exponential in the detour follows Nannuru and others (2013), and the dependence on the
 fade level Wilson and Patwari (2012).
 """
 

@@ -92,9 +92,9 @@ class Parameters:
     """The surprise at which a frame counts as new evidence, and not as the last one again."""
     another_person: float = 0.2
     """The odds of one more person than are seen, with nothing else to go by."""
-    crowd_penalty: float = 0.7
+    crowd_penalty: float = 0.6
     """For each person after the first, in each frame."""
-    crowd_share: float = 0.2
+    crowd_share: float = 0.18
     """And this share of the evidence for the others, whose effect the model only approximates."""
     elbow_room: float = 0.7
     """Metres between two people."""
