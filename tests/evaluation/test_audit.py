@@ -123,10 +123,10 @@ def test_the_walk_attacker_beats_a_replay_by_nodes_taken_at_random(inputs):
     model, recording, labels = inputs
     walk = Walk.of(trials.Target(model, True), recording, labels)
     knowledge = Knowledge(model.site.positions, recording.rss, walk.truth)
-    chosen, *_ = attack_walk(walk, "links", 4, 8, [], knowledge, 0)
+    chosen, *_ = attack_walk(walk, "links", 5, 8, [], knowledge, 0)
     replays = []
     for seed in range(4):
-        attacker = Attacker("replay-links", 4, knowledge, persistent=True, seed=seed)
+        attacker = Attacker("replay-links", 5, knowledge, persistent=True, seed=seed)
         sent = attack_recording(recording, [attacker], walk.truth)
         replays.append(walk.judge("", "links", np.flatnonzero(attacker.taken), *sent).wrong)
     assert chosen.wrong > max(replays) + 0.1

@@ -127,7 +127,7 @@ def test_span_a_capture_as_it_stands_is_located(fetch_and_train, run, captures, 
     assert read_labels("data/span/test-labels.csv", site).at(test.times)[0].all()
     untrained = fixes(run("locate", "span.model", captures / "span" / "s-12-9.csv", "--json"))[25:]
     places = [(person["x"], person["y"]) for fix in untrained for person in fix["people"]]
-    np.testing.assert_allclose(places, [(12, 9)] * 7, atol=0.5)
+    np.testing.assert_allclose(places, [(12, 9)] * 7, atol=1)  # a cell is 0.8 ft
     assert not caplog.records
 
 

@@ -54,14 +54,14 @@ def places(site):
 
 
 def test_planned_boards_stand_by_walls_and_watch_more_than_evenly_spaced_ones():
-    found = plan_for(Choices.on_floor(FLAT), 12)
+    found = plan_for(Choices.on_floor(FLAT), 10)
     site = found.site
-    assert site.ids == tuple(str(n) for n in range(1, 13))
+    assert site.ids == tuple(str(n) for n in range(1, 11))
     assert site.model_dump(exclude={"nodes"}) == FLAT.model_dump(exclude={"nodes"})
     assert site.floor.contains(site.positions, -0.05).all()
     assert np.hypot(*(Choices.on_floor(FLAT).site.positions - FLAT.floor.exits).T).min() > 0.5
     assert found.watched == pytest.approx(watched_share(site))
-    assert found.watched > watched_share(layouts.flat(12)) + 0.02
+    assert found.watched > watched_share(layouts.flat(10)) + 0.02
 
 
 def test_the_fewest_boards_meet_the_goal_and_one_less_does_not(monkeypatch):

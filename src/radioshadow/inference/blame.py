@@ -111,8 +111,9 @@ def _weigh_cases(
             strongest = max(strongest, cases[kind, node])
         suspect[node] = strongest >= 1
         trust[node] = max(1 - strongest, 0) * (conditions[node] == liveness.WORKING)
-        handling[0, node] = cases[REPORTS, node] >= 1
-        handling[1, node] = max(cases[JUNK, node], cases[COPY, node]) >= 1
+        # What others hear from a junk node may be true but for its power: each frame decides.
+        handling[0, node] = max(cases[REPORTS, node], cases[JUNK, node]) >= 1
+        handling[1, node] = cases[COPY, node] >= 1
         handling[2, node] = max(cases[POWER, node], cases[SHIFT, node]) >= 0.5
     return cases, sizes, trust, suspect, handling
 
@@ -130,7 +131,7 @@ def _share_disputes(
     nodes = len(index)
     cases, sizes, taken = np.zeros(nodes), np.zeros(nodes), settled.copy()
     strength, lasting = np.empty(against.shape[1]), np.empty(against.shape[1])
-    total = 0.0
+    counts, total = np.zeros((nodes, nodes), np.bool_), 0.0
     for p in range(len(strength)):
         strength[p] = min(max(against[DISPUTE, p] / accusation - 0.5, 0), 1)
         lasting[p] = min(against[DISPUTE, p] / (LASTING * accusation), 1)
@@ -139,12 +140,16 @@ def _share_disputes(
         worst, most, peers = -1, 0.0, np.zeros(nodes)
         for node in range(nodes):
             for peer in range(nodes):
-                peers[node] += strength[index[node, peer]] * (peer != node and not taken[peer])
+                # A dispute with a node that is already named says nothing against one that is not.
+                counts[node, peer] = (
+                    peer != node and not taken[peer] and needed[peer] >= needed[node]
+                )
+                peers[node] += strength[index[node, peer]] * counts[node, peer]
         for node in range(nodes):
             sided = size = 0.0
             for peer in range(nodes):
                 p = index[node, peer]
-                if peer == node or taken[peer] or strength[p] == 0:
+                if not counts[node, peer] or strength[p] == 0:
                     continue
                 tilt = against[TILT, p] * (1 if node < peer else -1)
                 size += strength[p] * against[SIZE, p]

@@ -163,7 +163,8 @@ class Filter:
 
     def _predict(self, track: Track, seconds: float) -> None:
         motion, there = self._motion, track.probability
-        moved = motion.spread(track.belief, seconds) * motion.staying
+        moved = motion.spread(track.belief, seconds) * motion.lingering
+        moved *= motion.staying / moved.sum()
         track.expect(there * moved + (1 - there) * motion.entries)
 
     def _fade(self, track: Track, seconds: float) -> None:

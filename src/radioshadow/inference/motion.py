@@ -22,6 +22,8 @@ class Motion:
             doors = edge & watched
         self.ways_out: Mask = doors | ~inside
         """The cells from which someone may leave the grid, and in which they appear."""
+        self.lingering: Floats = links.preference**0.3
+        """People tend to be where they stood for the survey."""
         self.staying: Floats = 1 - parameters.exit_chance * self.ways_out
         self.anywhere: Floats = np.where(watched, 1.0, parameters.unwatched_weight)
         """Where somebody would be, with nothing else to go by."""
