@@ -20,8 +20,8 @@ from radioshadow.inference.track import Track
 from radioshadow.model.links import LinkModel
 
 SURE_SECONDS = 8.0  # a track that was seen for less may have been a mistake
-STALE_FRAMES = 5
-STEADY_FRAMES = 5
+STALE_FRAMES = 5  # of evidence, after which the background stays stale
+STEADY_FRAMES = 5  # that are averaged
 LASTING_NOISE = 0.4  # the share of a link's variance that no averaging removes
 LONGEST_STEP = 10.0  # seconds; over a longer gap nobody is assumed to have gone further
 GONE = 0.05  # the probability at which a track is dropped
@@ -38,7 +38,7 @@ class Filter:
         self.staleness = 0.0
         """The evidence, in frames, that the background holds a person. Enough of it stays."""
         self.novel = False
-        """Whether that frame's readings had changed."""
+        """Whether the last frame's readings had changed."""
         self._newcomer = Track(motion.anywhere * links.parameters.another_person)
         self._entering = Track(motion.entries)
         self._anchor = np.zeros((2, *links.quiet.shape), np.float32)
@@ -87,19 +87,7 @@ class Filter:
         kept, spare = [], False
         for track in self.tracks:
             if track.cell is not None:
-                track.confirmed |= track.probability > self._parameters.sure
-                track.unseen_seconds, track.against = 0.0, None
-                track.seen_frames, track.seen_seconds = (
-                    track.seen_frames + 1,
-                    track.seen_seconds + seconds,
-                )
-                if self._links.site.outline and track.confirmed and not track.indoors:
-                    track.indoors = bool(
-                        track.belief @ self._links.on_floor > self._parameters.sure
-                    )
-                track.bound = self._motion.marked and track.seen_seconds > SURE_SECONDS
-                if track.confirmed and track.absent > 1e-3:
-                    track.expect(track.belief)
+                self._credit(track, seconds)
             else:
                 track.unseen_seconds += seconds
                 self._fade(track, seconds)
@@ -166,6 +154,19 @@ class Filter:
         moved = motion.spread(track.belief, seconds) * motion.lingering
         moved *= motion.staying / moved.sum()
         track.expect(there * moved + (1 - there) * motion.entries)
+
+    def _credit(self, track: Track, seconds: float) -> None:
+        """Note that the frame showed this person."""
+        links, sure = self._links, self._parameters.sure
+        track.confirmed |= track.probability > sure
+        track.unseen_seconds, track.against = 0.0, None
+        track.seen_frames += 1
+        track.seen_seconds += seconds
+        track.bound = self._motion.marked and track.seen_seconds > SURE_SECONDS
+        if links.site.outline and track.confirmed and not track.indoors:
+            track.indoors = bool(track.belief @ links.on_floor > sure)
+        if track.confirmed and track.absent > 1e-3:
+            track.expect(track.belief)
 
     def _fade(self, track: Track, seconds: float) -> None:
         """By a way out, an upright person's absence is enough. Elsewhere they may be lying down."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from radioshadow.evaluation.scorecard import (
     attacked,
+    homes,
     liars,
     people,
     places,
@@ -40,6 +41,7 @@ SECTIONS = {
     "forgeries": Section("Basement, 1 to 3 nodes with other forgeries", liars.subtle),
     "certificate": Section("The certificate", liars.certificate),
     "plan": Section("SPAN cut to 12 nodes by `plan`, no survey", planned.twelve_of_span),
+    "homes": Section("Simulated flats of 16 nodes on one channel, no survey", homes.flats),
     "speed": Section("Processor time a frame", speed.frame_times),
 }
 
