@@ -28,7 +28,7 @@ def new_page(browser):
         contexts.append(browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True))
         contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("pageerror", lambda error: faults.append(error.stack or repr(error)))
         page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
         page.on("request", lambda it: it.url.startswith("http://127.") or faults.append(it.url))
         return page

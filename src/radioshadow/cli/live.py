@@ -34,10 +34,13 @@ def running_until_stopped() -> Iterator[None]:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", force=True)
     logging.getLogger("radioshadow").setLevel(logging.INFO)
     umask = os.umask(0o077)
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts a background job with SIGINT ignored, so that is set too.
+    stops = signal.SIGINT, signal.SIGTERM
+    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
     try:
         with suppress(KeyboardInterrupt):
             yield
     finally:
-        signal.signal(signal.SIGTERM, handler)
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
         os.umask(umask)

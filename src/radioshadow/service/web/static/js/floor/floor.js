@@ -61,7 +61,9 @@ export class Floor {
     const side = MARGIN.side + Math.min(longest * NAME_PX_PER_LETTER, 76, width / 11);
     this.frame.style.setProperty("--name-room", `${side - 6}px`);
     const spare = height - MARGIN.top - MARGIN.bottom;
-    this.scale = Math.min((width - 2 * side) / (right - left), spare / (top - bottom));
+    const scale = Math.min((width - 2 * side) / (right - left), spare / (top - bottom));
+    if (scale <= 0) return; // no room yet, and a canvas refuses a negative radius
+    this.scale = scale;
     this.origin = [
       (width - this.scale * (left + right)) / 2,
       MARGIN.top + (spare + this.scale * (top + bottom)) / 2,
